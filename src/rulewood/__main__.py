@@ -1,0 +1,5 @@
+"""`python -m rulewood`."""
+
+from rulewood.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,49 @@
+"""What every command writes with: results to standard output, notes to standard error."""
+
+import sys
+from argparse import ArgumentParser
+from collections.abc import Iterable, Sequence
+
+from rulewood.files import write_text
+from rulewood.notes import Note
+
+
+def show_note(note: Note) -> None:
+    """The `on_note` callback of the command line."""
+    print(f"{'warning' if note.important else 'note'}: {note.message}", file=sys.stderr)
+
+
+def add_output(parser: ArgumentParser, metavar: str = "FILE") -> None:
+    """Add `-o`, as `args.output`."""
+    parser.add_argument(
+        "-o", "--output", metavar=metavar, help="write here instead of to standard output"
+    )
+
+
+def add_json(parser: ArgumentParser) -> None:
+    """Add `--json`, as `args.json`."""
+    parser.add_argument("--json", action="store_true", help="report as JSON, for programs")
+
+
+def emit(text: str, output: str | None = None) -> None:
+    """Write a result to a file, atomically, or else to standard output."""
+    if output is None or output == "-":
+        sys.stdout.write(text)
+    else:
+        write_text(output, text)
+
+
+def emit_json(report: object) -> None:
+    """Print a report as JSON. Dates are written as `2024-01-31`."""
+    import json
+
+    print(json.dumps(report, ensure_ascii=False, indent=2, default=str, allow_nan=False))
+
+
+def column_names(words: Iterable[str] | None, known: Sequence[str] = ()) -> list[str]:
+    """Names from a repeatable option whose values may hold commas, unless a column is so named."""
+    return [
+        name.strip()
+        for word in words or ()
+        for name in ([word] if word in known else word.replace("，", ",").split(","))
+    ]

@@ -1,0 +1,52 @@
+"""Writing a file whole or not at all."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from rulewood.errors import RulewoodError
+
+StrPath = str | os.PathLike[str]
+
+
+@contextmanager
+def replacing(path: StrPath) -> Iterator[BinaryIO]:
+    """A stream whose bytes replace `path` only if the block ends without an error."""
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):  # a pipe or device is not replaced
+            with open(path, "wb") as stream:
+                yield stream
+        else:
+            with _draft_of(Path(path).resolve()) as stream:
+                yield stream
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise RulewoodError(
+            f"cannot write {os.fspath(path)}: {error.strerror or error}. "
+            "Name a file in a folder that exists, is writable and has room."
+        ) from None
+
+
+@contextmanager
+def _draft_of(target: Path) -> Iterator[BinaryIO]:
+    draft = target.with_name(f".rulewood-{os.urandom(6).hex()}.tmp")
+    try:
+        with open(draft, "xb") as stream:
+            if target.exists():
+                os.close(os.open(target, os.O_WRONLY))  # a rename would ignore write protection
+                draft.chmod(target.stat().st_mode & 0o7777)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: StrPath, text: str) -> None:
+    """Replace a file by UTF-8 text, atomically."""
+    with replacing(path) as stream:
+        stream.write(text.encode())

@@ -1,0 +1,134 @@
+"""Hot loops, compiled by Numba on demand and run on plain threads.
+
+A kernel is an ordinary function. Small jobs call it as it is, so they never import Numba or wait
+for the compiler. Large jobs call `compiled(kernel)`, which releases the GIL. Plain threads, unlike
+Numba's threading layers, are safe after a fork and when several callers run at once.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+from types import FunctionType
+from typing import Any, TypeVar, cast
+from zlib import crc32
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_OPTIONS: dict[object, dict[str, object]] = {}
+
+
+def kernel(function: Function) -> Function:
+    """Mark a function that Numba can compile. It may call other kernels by their bare names."""
+    _OPTIONS[function] = {}
+    return function
+
+
+def inlined(function: Function) -> Function:
+    """Mark a small kernel that is copied into its callers."""
+    _OPTIONS[function] = {"inline": "always"}
+    return function
+
+
+def compiled(function: Function) -> Function:
+    """The machine-code version of a kernel, cached on disk."""
+    return cast(Function, _dispatcher(function))
+
+
+def _callees(function: Any) -> dict[str, Any]:
+    named = {name: function.__globals__.get(name) for name in function.__code__.co_names}
+    return {
+        name: value
+        for name, value in named.items()
+        if isinstance(value, FunctionType) and value in _OPTIONS
+    }
+
+
+@cache
+def _fingerprint(function: Any) -> int:
+    own = crc32(Path(function.__code__.co_filename).read_bytes())
+    return crc32(
+        repr([_fingerprint(callee) for callee in _callees(function).values()]).encode(), own
+    )
+
+
+@cache
+def _dispatcher(function: Any) -> Any:
+    numba = _numba()
+    callees = {name: _dispatcher(callee) for name, callee in _callees(function).items()}
+    twin = FunctionType(function.__code__, function.__globals__ | callees, function.__name__)
+    # Numba's cache watches one source file only, so the name stands for the callees' files too.
+    twin.__qualname__ = f"{function.__name__}_{_fingerprint(function):08x}"
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    try:
+        return numba.njit(cache=True, **options, **_OPTIONS[function])(twin)
+    except RuntimeError:  # no folder is writable, not even the user's cache
+        return numba.njit(**options, **_OPTIONS[function])(twin)
+
+
+@cache
+def _numba() -> Any:
+    import numba
+    from numba.core import event
+
+    class Announcer(event.Listener):
+        def on_start(self, compilation: Any) -> None:
+            if compilation.data["dispatcher"].py_func.__module__.startswith("rulewood."):
+                _announce()
+
+        def on_end(self, compilation: Any) -> None:
+            pass
+
+    event.register("numba:compile", Announcer())
+    return numba
+
+
+@cache
+def _announce() -> None:
+    import logging
+
+    logging.getLogger("rulewood").warning(
+        "rulewood: compiling for this machine; this happens once after installation"
+    )
+
+
+def thread_count() -> int:
+    """The cores that this process may use, or `NUMBA_NUM_THREADS` if that is set."""
+    asked = os.environ.get("NUMBA_NUM_THREADS", "")
+    if asked.isdecimal() and int(asked) > 0:
+        return int(asked)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`[work(item) for item in items]`, on all cores. The calling thread takes its share."""
+    jobs = list(enumerate(items))[::-1]
+    results: list[Any] = [None] * len(jobs)
+    failures: list[BaseException] = []
+
+    def drain() -> None:
+        while not failures:
+            try:
+                index, item = jobs.pop()
+            except IndexError:
+                return
+            try:
+                results[index] = work(item)
+            except BaseException as failure:  # Ctrl-C too: the other threads must stop
+                failures.append(failure)
+
+    helpers = [
+        threading.Thread(target=drain, daemon=True)
+        for _ in range(min(thread_count(), len(jobs)) - 1)
+    ]
+    for helper in helpers:
+        helper.start()
+    drain()
+    for helper in helpers:
+        helper.join()
+    if failures:
+        raise failures[0]
+    return results

@@ -1,0 +1,1 @@
+"""Reasoning about every possible input: check, simplify, diff, merge."""

@@ -1,0 +1,81 @@
+"""Typed columns: the one form in which learning and prediction see data."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import Any
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import NDArray
+
+from rulewood.errors import RulewoodError, did_you_mean, listing
+from rulewood.tree.values import Kind, Value, literal
+
+EPOCH = date(1970, 1, 1).toordinal()
+
+
+@frozen(eq=False)
+class Column:
+    """One column. `values` may be a strided or read-only view of the caller's data: never write it.
+
+    - number: floats with NaN for missing, or integers of any width with `gaps` marking missing.
+    - date: integer days since 1970-01-01, with `gaps`. A time of day is dropped.
+    - text, boolean: integer codes into `levels`, with -1 for missing. Levels may be in any order
+      and may include unused ones.
+
+    `kind` is None when the column has no type because every cell is missing (`values` is NaN).
+    `order` is the categories of a pandas Categorical or a Polars Enum, whatever their kind.
+    """
+
+    name: str
+    kind: Kind | None
+    values: NDArray[Any]
+    gaps: NDArray[np.bool_] | None = None
+    levels: tuple[Value, ...] = ()
+    order: tuple[Value, ...] | None = None
+
+    def missing(self) -> NDArray[np.bool_]:
+        """Which rows have no value."""
+        if self.kind in ("text", "boolean"):
+            return self.values < 0
+        if self.values.dtype.kind == "f":
+            return np.isnan(self.values)
+        return np.zeros(len(self.values), bool) if self.gaps is None else self.gaps
+
+    def floats(self) -> NDArray[np.float64]:
+        """Numbers or days as float64, with NaN for missing; a copy only where one is needed."""
+        widened = self.values.astype(np.float64, copy=False)
+        return widened if self.gaps is None else np.where(self.gaps, np.nan, widened)
+
+    def decode(self, stored: Any) -> Value:
+        """The literal that one entry of `values` stands for."""
+        if self.kind in ("text", "boolean"):
+            return self.levels[stored]
+        return date.fromordinal(int(stored) + EPOCH) if self.kind == "date" else literal(stored)
+
+    def take(self, rows: NDArray[Any]) -> "Column":
+        """The rows picked by a mask or by indices."""
+        gaps = None if self.gaps is None else self.gaps[rows]
+        return Column(self.name, self.kind, self.values[rows], gaps, self.levels, self.order)
+
+
+@frozen(eq=False)
+class Table:
+    """Columns by name, in the order of the data."""
+
+    columns: Mapping[str, Column]
+    height: int
+
+    def column(self, name: str, role: str = "column") -> Column:
+        """The named column, or a refusal that says what the data does have."""
+        if name not in self.columns:
+            raise RulewoodError(
+                f"the data has no {role} `{name}`.{did_you_mean(name, self.columns)} "
+                f"Its columns are: {listing(self.columns, 12)}."
+            )
+        return self.columns[name]
+
+    def take(self, rows: NDArray[Any]) -> "Table":
+        """The rows picked by a mask or by indices."""
+        height = int(rows.sum()) if rows.dtype == bool else len(rows)
+        return Table({name: column.take(rows) for name, column in self.columns.items()}, height)

@@ -1,0 +1,1 @@
+"""Parsing, printing and diagnostics for the rule language."""

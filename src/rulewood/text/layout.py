@@ -1,0 +1,25 @@
+"""Plain-text tables that line up in a terminal, Chinese included."""
+
+from collections.abc import Iterable, Sequence
+
+
+def width(text: str) -> int:
+    """The terminal cells that a text takes."""
+    if text.isascii():
+        return len(text)
+    from wcwidth import wcswidth
+
+    cells: int = wcswidth(text)
+    return cells if cells >= 0 else len(text)
+
+
+def aligned(rows: Iterable[Sequence[str]], align: str) -> str:
+    """Rows of cells as lines. `align` has `<` or `>` for each column."""
+    table = list(rows)
+    widths = [max(map(width, column)) for column in zip(*table, strict=True)]
+
+    def padded(cell: str, room: int, side: str) -> str:
+        gap = " " * (room - width(cell))
+        return gap + cell if side == ">" else cell + gap
+
+    return "\n".join("  ".join(map(padded, row, widths, align)).rstrip() for row in table)

@@ -1,0 +1,1 @@
+"""Frozen nodes, conditions and declarations, with walks that never recurse on depth."""

@@ -1,0 +1,58 @@
+"""`col("age") > 30`: conditions written in Python."""
+
+from collections.abc import Iterable
+
+from attrs import frozen
+
+from rulewood.tree.conditions import Between, Compare, In, Missing
+from rulewood.tree.values import Value, distinct_literals
+
+
+@frozen(eq=False)
+class Col:
+    """A feature, waiting to be compared."""
+
+    name: str
+
+    def __eq__(self, value: Value) -> Compare:  # type: ignore[override]
+        return Compare(self.name, "==", value)
+
+    def __ne__(self, value: Value) -> Compare:  # type: ignore[override]
+        return Compare(self.name, "!=", value)
+
+    def __lt__(self, value: Value) -> Compare:
+        return Compare(self.name, "<", value)
+
+    def __le__(self, value: Value) -> Compare:
+        return Compare(self.name, "<=", value)
+
+    def __gt__(self, value: Value) -> Compare:
+        return Compare(self.name, ">", value)
+
+    def __ge__(self, value: Value) -> Compare:
+        return Compare(self.name, ">=", value)
+
+    def between(self, low: Value, high: Value) -> Between:
+        """`low <= feature <= high`."""
+        return Between(low, "<=", self.name, "<=", high)
+
+    def is_in(self, values: Iterable[Value]) -> In:
+        """`feature in {…}`."""
+        return In(self.name, distinct_literals(values))
+
+    def not_in(self, values: Iterable[Value]) -> In:
+        """`feature not in {…}`."""
+        return In(self.name, distinct_literals(values), negated=True)
+
+    def is_missing(self) -> Missing:
+        """`feature is missing`."""
+        return Missing(self.name)
+
+    def is_not_missing(self) -> Missing:
+        """`feature is not missing`."""
+        return Missing(self.name, negated=True)
+
+
+def col(name: str) -> Col:
+    """Start a condition on a feature: `(col("age") > 30) & ~col("job").is_missing()`."""
+    return Col(name)

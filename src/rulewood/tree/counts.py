@@ -1,0 +1,53 @@
+"""The figures in brackets: a leaf's counts, and a target's class weights."""
+
+import math
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+from rulewood.errors import RulewoodError
+from rulewood.tree.values import Value, literal, value_key
+
+# One bracket: (class, weight) pairs or, under a numeric target, ("n", …) and ("sd", …).
+Counts = tuple[tuple[Value, float], ...]
+
+
+def checked_counts(pairs: Any) -> Counts:
+    """One bracket, from a mapping or from pairs."""
+    items = pairs.items() if isinstance(pairs, Mapping) else pairs
+    counts: Any = tuple([(literal(label), literal(weight)) for label, weight in items])
+    for label, weight in counts:
+        if type(weight) not in (int, float) or weight < 0:
+            raise RulewoodError(f"the count of {label!r} is {weight!r}; use a number, 0 or more")
+    return tuple(counts)
+
+
+def counts_key(counts: Counts) -> Hashable:
+    """What to compare a bracket by: its order does not matter."""
+    return frozenset([(value_key(label), weight) for label, weight in counts])
+
+
+def round_count(weight: float) -> float:
+    """A whole count as it is; a fractional one at 6 significant digits."""
+    return int(weight) if weight == int(weight) else float(f"{weight:.6g}")
+
+
+def round_mean(mean: float, target_sd: float) -> float:
+    """The shortest number within 1/10,000 of both the mean and the target's standard deviation."""
+    room = 1e-4 * min(abs(mean), target_sd)
+    if not 0 < room < math.inf:
+        return float(f"{mean:.15g}")
+    places = math.floor(-math.log10(2 * room))
+    while abs(round(mean, places) - mean) >= room:
+        places += 1
+    return round(mean, places)
+
+
+def class_counts(classes: Iterable[Value], weights: Iterable[float]) -> Counts:
+    """A bracket that lists the classes that have any weight."""
+    pairs = zip(classes, weights, strict=True)
+    return tuple([(label, round_count(weight)) for label, weight in pairs if weight > 0])
+
+
+def number_counts(weight: float, sd: float) -> Counts:
+    """A bracket for a numeric target; `sd` is the weighted population standard deviation."""
+    return (("n", round_count(weight)), ("sd", float(f"{sd:.6g}"))) if weight > 0 else ()

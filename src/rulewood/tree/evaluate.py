@@ -1,0 +1,69 @@
+"""The meaning of conditions and formulas for one row: SQL's three-valued logic.
+
+A row here is already clean: plain Python values of the right types, with None for missing.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Mapping
+from typing import Any, assert_never
+
+from rulewood.tree.conditions import And, Between, Compare, Condition, In, Missing, Not, Or
+from rulewood.tree.formulas import Arithmetic, Formula, Negate, Ref
+
+Row = Mapping[str, Any]
+
+OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+}
+
+
+def truth(condition: Condition, row: Row) -> bool | None:
+    """True, False, or None for unknown."""
+    match condition:
+        case Compare(feature, op, value):
+            return None if row[feature] is None else OPERATIONS[op](row[feature], value)
+        case In(feature, values, negated):
+            return None if row[feature] is None else (row[feature] in values) != negated
+        case Between(low, low_op, feature, high_op, high):
+            if (found := row[feature]) is None:
+                return None
+            return bool(OPERATIONS[low_op](low, found) and OPERATIONS[high_op](found, high))
+        case Missing(feature, negated):
+            return (row[feature] is None) != negated
+        case Not(operand):
+            inner = truth(operand, row)
+            return None if inner is None else not inner
+        case And(operands) | Or(operands):
+            deciding = isinstance(condition, Or)
+            truths = {truth(operand, row) for operand in operands}
+            return deciding if deciding in truths else None if None in truths else not deciding
+        case _:
+            assert_never(condition)
+
+
+def compute(formula: Formula, row: Row) -> float | None:
+    """A `let`'s value in float64: missing as soon as any operand or step is not a finite number."""
+    match formula:
+        case Ref(name):
+            result = math.nan if row[name] is None else float(row[name])
+        case Negate(operand):
+            inner = compute(operand, row)
+            result = math.nan if inner is None else -inner
+        case Arithmetic(op, left, right):
+            first, second = compute(left, row), compute(right, row)
+            if first is None or second is None or (op == "/" and second == 0):
+                return None
+            result = OPERATIONS[op](first, second)
+        case _:
+            result = float(formula)
+    return result if math.isfinite(result) else None

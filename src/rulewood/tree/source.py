@@ -1,0 +1,42 @@
+"""Where a part of a tree was written, and the comments on it. None of this counts in equality."""
+
+from typing import NamedTuple
+
+from attrs import frozen
+
+
+class Span(NamedTuple):
+    """Offsets into `Source.text`, in characters; `end` is exclusive."""
+
+    start: int
+    end: int
+
+
+@frozen
+class Comments:
+    """Whole comments, `#` included: those on their own lines above, and one at the line's end."""
+
+    above: tuple[str, ...] = ()
+    beside: str | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.above) or self.beside is not None
+
+    def __add__(self, later: "Comments") -> "Comments":
+        """Both sets of comments, in order. Only one fits beside a line; others go above."""
+        if not later or not self:
+            return self or later
+        if self.beside is None or later.beside is None:
+            return Comments(self.above + later.above, self.beside or later.beside)
+        return Comments((*self.above, self.beside, *later.above), later.beside)
+
+
+NO_COMMENTS = Comments()
+
+
+@frozen
+class Source:
+    """The text that a tree was parsed from, and the name to show for it."""
+
+    name: str
+    text: str

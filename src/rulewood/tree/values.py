@@ -1,0 +1,96 @@
+"""The literals of the language: numbers, dates, booleans and text."""
+
+import math
+from collections.abc import Hashable, Iterable
+from datetime import date, datetime, time
+from numbers import Integral, Number
+from typing import Any, Literal
+from unicodedata import normalize
+
+from rulewood.errors import RulewoodError
+
+Value = str | int | float | bool | date
+Kind = Literal["number", "date", "text", "boolean"]
+
+EXACT_INTEGERS = 2**53  # float64 holds every whole number up to this
+_KINDS: dict[type, Kind] = {
+    str: "text",
+    int: "number",
+    float: "number",
+    bool: "boolean",
+    date: "date",
+}
+
+
+def literal(value: Any) -> Value:
+    """The plain Python form of a value. Whole floats become ints, since `1.0` is `1`."""
+    given = type(value)
+    if given is float:
+        if value.is_integer():
+            return int(value) if abs(value) < EXACT_INTEGERS else float(value)
+        if math.isfinite(value):
+            return float(value)
+    elif given is int:
+        if value.bit_length() < 1024:
+            return int(value)
+        raise RulewoodError("a whole number in a rule must be below 1e308")
+    elif given in _KINDS:
+        plain: Value = value
+        return plain
+    elif isinstance(value, datetime):
+        if value == value and value.time() == time():  # noqa: PLR0124  (NaT differs from itself)
+            return value.date()
+    elif isinstance(value, str):
+        return str.__str__(value)
+    elif isinstance(value, Integral):
+        return literal(int(value))
+    elif isinstance(value, Number) and not isinstance(value, complex):
+        return literal(float(value))  # type: ignore[arg-type]
+    elif getattr(value, "ndim", None) == 0:  # NumPy's booleans and dates
+        return literal(value.item())
+    raise RulewoodError(
+        f"{value!r} cannot stand in a rule. Use text, a finite number, a date without a time, "
+        "true or false; test for an absent value with `is missing`."
+    )
+
+
+def kind_of(value: Value) -> Kind:
+    """The type of a literal."""
+    return _KINDS[type(value)]
+
+
+def value_key(value: Value) -> Hashable:
+    """What to compare or hash a literal by: in Python `True == 1`, but here they differ."""
+    return (value,) if type(value) is bool else value
+
+
+def set_key(values: Iterable[Value]) -> frozenset[Hashable]:
+    """What to compare values by when their order does not matter."""
+    return frozenset(map(value_key, values))
+
+
+def sort_key(value: Value) -> tuple[str, Any]:
+    """An order for literals of any mix of types."""
+    return kind_of(value), value
+
+
+def distinct_literals(values: Any) -> tuple[Value, ...]:
+    """Literals in the given order, each once. A lone value stands for itself; a set is sorted."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        return (literal(values),)
+    distinct = {value_key(value): value for value in map(literal, values)}.values()
+    return tuple(
+        sorted(distinct, key=sort_key) if isinstance(values, set | frozenset) else distinct
+    )
+
+
+def lookalike_key(text: str) -> str:
+    """Equal for texts that differ only by letter case, character width or outer spaces."""
+    return normalize("NFKC", text).strip().casefold()
+
+
+def checked_name(name: Any) -> str:
+    """The name of a feature, target or `let`."""
+    if not isinstance(name, str) or not name or "\n" in name or "\r" in name:
+        raise RulewoodError(f"{name!r} cannot be a name. Use text, on one line and not empty.")
+    return str.__str__(name)
