@@ -1,17 +1,18 @@
 """Typed columns: the one form in which learning and prediction see data."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import date
 from typing import Any
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 from numpy.typing import NDArray
 
 from rulewood.errors import RulewoodError, did_you_mean, listing
 from rulewood.tree.values import Kind, Value, literal
 
 EPOCH = date(1970, 1, 1).toordinal()
+MOST_COLUMNS = 100_000
 
 
 @frozen(eq=False)
@@ -59,23 +60,49 @@ class Column:
         return Column(self.name, self.kind, self.values[rows], gaps, self.levels, self.order)
 
 
+def empty_column(name: str, height: int) -> Column:
+    """A column in which every cell is missing."""
+    return Column(name, None, np.full(height, np.nan))
+
+
+def frame_place(index: int) -> str:
+    """A row of data in memory, for people who count from 1 and programs that count from 0."""
+    return f"row {index + 1} (index {index})"
+
+
 @frozen(eq=False)
 class Table:
-    """Columns by name, in the order of the data."""
+    """Columns by name, in the order of the data. Derive others with `take` or `attrs.evolve`.
+
+    `names` is all of the data's column names, those that were not converted included.
+    `place(index)` words where a row came from, such as `row 7 of loans.csv`.
+    """
 
     columns: Mapping[str, Column]
     height: int
+    names: tuple[str, ...] = ()
+    place: Callable[[int], str] = frame_place
 
     def column(self, name: str, role: str = "column") -> Column:
         """The named column, or a refusal that says what the data does have."""
         if name not in self.columns:
+            known = [other for other in self.names or self.columns if other != name]
             raise RulewoodError(
-                f"the data has no {role} `{name}`.{did_you_mean(name, self.columns)} "
-                f"Its columns are: {listing(self.columns, 12)}."
+                f"the data has no {role} `{name}`.{did_you_mean(name, known)} "
+                f"Its columns are: {listing(known, 12)}."
             )
         return self.columns[name]
 
     def take(self, rows: NDArray[Any]) -> "Table":
-        """The rows picked by a mask or by indices."""
-        height = int(rows.sum()) if rows.dtype == bool else len(rows)
-        return Table({name: column.take(rows) for name, column in self.columns.items()}, height)
+        """The rows picked by a mask or by indices. They remember their places."""
+        place = self.place
+
+        def original_place(index: int) -> str:
+            return place(int((np.flatnonzero(rows) if rows.dtype == bool else rows)[index]))
+
+        return evolve(
+            self,
+            columns={name: column.take(rows) for name, column in self.columns.items()},
+            height=int(rows.sum()) if rows.dtype == bool else len(rows),
+            place=original_place,
+        )

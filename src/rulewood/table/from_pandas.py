@@ -1,0 +1,58 @@
+"""Columns from pandas, which only a caller's own objects bring in."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from rulewood.table.columns import Column, empty_column, frame_place
+from rulewood.table.from_python import Place, array_column, cells_column, coded_column, unsupported
+
+
+def pandas_place(index: Any) -> Place:
+    """Rows by their number and their label."""
+
+    def place(row: int) -> str:
+        label = index[row : row + 1].tolist()[0]
+        return f"row {row + 1} (index {label!r})"
+
+    return place
+
+
+def pandas_column(name: str, series: Any, place: Place) -> Column:
+    """A column from a Series, an Index or an extension array."""
+    pandas, dtype = sys.modules["pandas"], series.dtype
+    if isinstance(dtype, np.dtype):
+        array = series.to_numpy()
+        if dtype.kind == "O" and pandas.api.types.infer_dtype(array) == "string":
+            return _text(name, *pandas.factorize(array))
+        return array_column(name, array, place)
+    cells = getattr(series, "array", series)
+    if isinstance(dtype, pandas.CategoricalDtype):
+        categories = dtype.categories
+        if isinstance(categories, pandas.IntervalIndex):  # from `pandas.cut`
+            categories = categories.astype(str)
+        return coded_column(pandas_column(name, categories, frame_place), cells.codes)
+    if isinstance(dtype, pandas.StringDtype):
+        return _text(name, *cells.factorize())
+    if isinstance(dtype, pandas.ArrowDtype):
+        from rulewood.table.from_polars import arrow_column
+
+        return arrow_column(name, cells.__arrow_array__(), place)
+    if isinstance(dtype, pandas.DatetimeTZDtype):  # the day on the local clock
+        return array_column(name, cells.tz_localize(None).to_numpy(), place)
+    if isinstance(dtype, pandas.SparseDtype):
+        return array_column(name, np.asarray(cells), place)
+    if dtype.kind in "iufb" and hasattr(dtype, "numpy_dtype"):
+        gaps = cells.isna()
+        filler = {"na_value": dtype.numpy_dtype.type(0)} if gaps.any() else {}
+        return array_column(name, cells.to_numpy(dtype.numpy_dtype, **filler), place, gaps)
+    if isinstance(dtype, pandas.PeriodDtype | pandas.IntervalDtype):
+        raise unsupported(name, f"values of type {dtype}")
+    return cells_column(name, list(cells), place)
+
+
+def _text(name: str, codes: Any, levels: Any) -> Column:
+    if not len(levels):
+        return empty_column(name, len(codes))
+    return Column(name, "text", codes, levels=tuple(map(str.__str__, levels.tolist())))

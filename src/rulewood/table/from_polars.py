@@ -1,0 +1,55 @@
+"""Columns from Polars and, through it, from Arrow."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from attrs import evolve
+
+from rulewood.table.columns import Column, empty_column, frame_place
+from rulewood.table.from_python import Place, array_column, cells_column, coded_column, unsupported
+
+
+def polars_column(name: str, series: pl.Series, place: Place) -> Column:
+    """A column from a Series. Numbers in one chunk and without nulls are not copied."""
+    dtype = series.dtype
+    if dtype.is_float():
+        return array_column(name, series.to_numpy(), place)
+    if dtype == pl.Null:
+        return empty_column(name, len(series))
+    if dtype == pl.String or dtype == pl.Categorical:
+        return _text(name, series)
+    if isinstance(dtype, pl.Enum):
+        categories = cells_column(name, list(dtype.categories), frame_place)
+        return coded_column(categories, _codes(series))
+    if dtype in (pl.Object, pl.Int128, pl.UInt128) or dtype.is_decimal():
+        return cells_column(name, series.to_list(), place)
+    if dtype == pl.Date or dtype == pl.Datetime:
+        return evolve(polars_column(name, series.dt.date().to_physical(), place), kind="date")
+    if not (dtype.is_integer() or dtype == pl.Boolean):
+        raise unsupported(name, f"values of type {dtype}")
+    if not series.null_count():
+        return array_column(name, series.to_numpy(), place)
+    filled = series.fill_null(False if dtype == pl.Boolean else 0)
+    return array_column(name, filled.to_numpy(), place, series.is_null().to_numpy())
+
+
+def arrow_column(name: str, array: Any, place: Place) -> Column:
+    """A column from a PyArrow array, chunked or not."""
+    try:
+        series = pl.Series(array)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        raise unsupported(name, f"values of type {array.type}") from None
+    return polars_column(name, series, place)
+
+
+def _text(name: str, series: pl.Series) -> Column:
+    if series.null_count() == len(series):
+        return empty_column(name, len(series))
+    levels = series.unique().drop_nulls().cast(pl.String).sort()
+    return Column(name, "text", _codes(series.cast(pl.Enum(levels))), levels=tuple(levels))
+
+
+def _codes(series: pl.Series) -> Any:
+    codes = series.to_physical().cast(pl.Int32)
+    return np.asarray(codes.fill_null(-1) if codes.null_count() else codes)

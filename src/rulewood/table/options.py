@@ -1,0 +1,82 @@
+"""A table file, and what the user says about how to read it. Light to import."""
+
+import os
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from attrs import Attribute, field, frozen
+
+from rulewood.errors import RulewoodError, require_choice
+
+FORMATS = ("csv", "tsv", "parquet", "xlsx", "jsonl")
+DECIMAL_MARKS = {"point": ".", "comma": ","}
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+LETTER_CASES = ("fold", "keep")
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
+
+
+def _one_of(choices: Collection[str]) -> Any:
+    def validate(_: object, attribute: "Attribute[Any]", value: object) -> None:
+        if value is not None:
+            require_choice(attribute.name, value, choices)
+
+    return validate
+
+
+def _path(path: Any) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise RulewoodError(f"a table file is named by its path, not by {type(path).__name__}.")
+    return os.fsdecode(path)
+
+
+def _separator(word: Any) -> str | None:
+    if word is None:
+        return None
+    mark = _SEPARATORS.get(word, word) if isinstance(word, str) else ""
+    if len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0':
+        raise RulewoodError(f"`separator` cannot be {word!r}; give one ASCII character, or `tab`.")
+    return mark
+
+
+def _decimal(word: Any) -> Any:
+    return next((name for name, mark in DECIMAL_MARKS.items() if word == mark), word)
+
+
+def _words(words: Any) -> tuple[str, ...]:
+    several = isinstance(words, Iterable) and not isinstance(words, str)
+    return () if words is None else tuple(str(w).strip() for w in (words if several else [words]))
+
+
+def _row_number(number: Any) -> int | None:
+    if number is None or (type(number) is int and number >= 1):
+        return number
+    raise RulewoodError(f"`header_row` cannot be {number!r}; rows are numbered from 1.")
+
+
+@frozen
+class TableFile:
+    """A path (`-` for standard input) with reading options. It serves wherever `data` does."""
+
+    path: str = field(converter=_path)
+    format: str | None = field(default=None, kw_only=True, validator=_one_of(FORMATS))
+    sheet: str | int | None = field(default=None, kw_only=True)
+    encoding: str | None = field(default=None, kw_only=True)
+    separator: str | None = field(default=None, kw_only=True, converter=_separator)
+    header_row: int | None = field(default=None, kw_only=True, converter=_row_number)
+    decimal: str | None = field(
+        default=None, kw_only=True, converter=_decimal, validator=_one_of(DECIMAL_MARKS)
+    )
+    date_order: str | None = field(default=None, kw_only=True, validator=_one_of(DATE_ORDERS))
+    missing_values: tuple[str, ...] = field(default=(), kw_only=True, converter=_words)
+    letter_case: str | None = field(default=None, kw_only=True, validator=_one_of(LETTER_CASES))
+
+    @property
+    def name(self) -> str:
+        """What messages call the file."""
+        return "standard input" if self.path == "-" else self.path
+
+
+def option(name: str, *values: str) -> str:
+    """How a message names a reading option: in both spellings, with the values to choose from."""
+    flags = " or ".join(f"`--{name.replace('_', '-')} {value}`" for value in values)
+    return f"{flags} (in Python, `{name}=` of `read_table`)"
