@@ -18,7 +18,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_OPTIONS: dict[object, dict[str, object]] = {}
+_OPTIONS: dict[object, dict[str, bool]] = {}
 
 
 def kernel(function: Function) -> Function:
@@ -27,10 +27,39 @@ def kernel(function: Function) -> Function:
     return function
 
 
-def inlined(function: Function) -> Function:
-    """Mark a small kernel that is copied into its callers."""
-    _OPTIONS[function] = {"inline": "always"}
+def borrowing(function: Function) -> Function:
+    """Mark a kernel that makes no arrays, so that threads need not count references to them."""
+    _OPTIONS[function] = {"_nrt": False}
     return function
+
+
+def inlined(function: Function) -> Function:
+    """Mark a kernel that makes no arrays and is copied into the kernels that call it."""
+    _OPTIONS[function] = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True}
+    return function
+
+
+def peek(address: int, dtype: type) -> Any:
+    """The number stored at an address. So one kernel reads any columns in place, without a copy."""
+    return _c_type(dtype).from_address(int(address)).value
+
+
+_OPTIONS[peek] = {}
+
+
+@cache
+def _c_type(dtype: type) -> Any:
+    from numpy.ctypeslib import as_ctypes_type
+
+    return as_ctypes_type(dtype)
+
+
+def _compiled_peek(context: Any, address: Any, dtype: Any) -> Any:
+    def generate(target: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = target.get_data_type(signature.return_type).as_pointer()
+        return builder.load(builder.inttoptr(arguments[0], pointer), align=1)
+
+    return dtype.instance_type(address, dtype), generate
 
 
 def compiled(function: Function) -> Function:
@@ -58,15 +87,18 @@ def _fingerprint(function: Any) -> int:
 @cache
 def _dispatcher(function: Any) -> Any:
     numba = _numba()
+    if function is peek:
+        return numba.extending.intrinsic(_compiled_peek)
     callees = {name: _dispatcher(callee) for name, callee in _callees(function).items()}
     twin = FunctionType(function.__code__, function.__globals__ | callees, function.__name__)
     # Numba's cache watches one source file only, so the name stands for the callees' files too.
     twin.__qualname__ = f"{function.__name__}_{_fingerprint(function):08x}"
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options |= _OPTIONS[function]
     try:
-        return numba.njit(cache=True, **options, **_OPTIONS[function])(twin)
+        return numba.njit(cache="forceinline" not in options, **options)(twin)
     except RuntimeError:  # no folder is writable, not even the user's cache
-        return numba.njit(**options, **_OPTIONS[function])(twin)
+        return numba.njit(**options)(twin)
 
 
 @cache

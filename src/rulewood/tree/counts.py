@@ -26,20 +26,30 @@ def counts_key(counts: Counts) -> Hashable:
     return frozenset([(value_key(label), weight) for label, weight in counts])
 
 
+def _steady(number: float) -> float:
+    """Without the last digits, which depend on the order in which rows were added up."""
+    return float(f"{number:.12g}")
+
+
 def round_count(weight: float) -> float:
     """A whole count as it is; a fractional one at 6 significant digits."""
+    if weight != int(weight):
+        weight = _steady(weight)
     return int(weight) if weight == int(weight) else float(f"{weight:.6g}")
 
 
 def round_mean(mean: float, target_sd: float) -> float:
     """The shortest number within 1/10,000 of both the mean and the target's standard deviation."""
+    if abs(mean) < 1e-12 * target_sd:  # what is left of a sum that is really zero
+        return 0
     room = 1e-4 * min(abs(mean), target_sd)
     if not 0 < room < math.inf:
-        return float(f"{mean:.15g}")
-    places = math.floor(-math.log10(2 * room))
-    while abs(round(mean, places) - mean) >= room:
+        return mean
+    places = math.floor(-math.log10(2 * _steady(room)))
+    steady = round(mean, places + 7)
+    while abs(round(steady, places) - steady) >= 0.999 * room:
         places += 1
-    return round(mean, places)
+    return round(steady, places)
 
 
 def class_counts(classes: Iterable[Value], weights: Iterable[float]) -> Counts:
@@ -50,4 +60,4 @@ def class_counts(classes: Iterable[Value], weights: Iterable[float]) -> Counts:
 
 def number_counts(weight: float, sd: float) -> Counts:
     """A bracket for a numeric target; `sd` is the weighted population standard deviation."""
-    return (("n", round_count(weight)), ("sd", float(f"{sd:.6g}"))) if weight > 0 else ()
+    return (("n", round_count(weight)), ("sd", float(f"{_steady(sd):.6g}"))) if weight > 0 else ()
