@@ -1,0 +1,134 @@
+"""C4.5's way with an unknown test: the row goes down every branch, a part of it to each."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulewood.errors import RulewoodError, require_choice
+from rulewood.run.program import stepwise_program_of
+from rulewood.run.routing import Steps, columns_of, follow, matrix_of, steps_of
+from rulewood.run.shares import leaf_weight, parents_of
+from rulewood.table.columns import Table
+from rulewood.tree.nodes import Hole, Leaf, Tree, walk
+from rulewood.tree.schema import schema_of
+
+MISSING_MODES = ("rules", "blend")
+_MOST_PARTS = 1 << 18  # parts of rows that advance together, unless they are all at one node
+
+
+class Parts(NamedTuple):
+    """Parts of rows: the row, where the part is, its weight, and whether it met an unknown test."""
+
+    rows: NDArray[np.intp]
+    places: NDArray[np.intp]
+    weights: NDArray[np.float64]
+    mixed: NDArray[np.bool_]
+
+    def take(self, picked: NDArray[Any]) -> "Parts":
+        return Parts(*[array[picked] for array in self])
+
+
+class _Shape(NamedTuple):
+    """A tree's nodes in text order, as arrays. `leaves` is a node's leaf index, or -1."""
+
+    steps: Steps
+    entries: NDArray[np.intp]
+    parents: NDArray[np.intp]
+    leaves: NDArray[np.intp]
+    by_parent: NDArray[np.intp]  # all nodes but the root, sorted by parent
+    last_child: NDArray[np.bool_]
+
+
+def blends(missing: str) -> bool:
+    """Whether the `missing` option asks for blending."""
+    require_choice("missing", missing, MISSING_MODES)
+    return missing == "blend"
+
+
+def spread_by_counts(tree: Tree, table: Table) -> Iterator[Parts]:
+    """Rows of weight 1 at their leaves, divided as the tree's counts are."""
+    return _spread(tree, table, np.ones(table.height), tree.derived(counted_shares))
+
+
+def spread_by_data(tree: Tree, table: Table, weights: NDArray[np.float64]) -> Iterator[Parts]:
+    """Weighted rows at their leaves, divided at each node as the rows with a known answer are."""
+    return _spread(tree, table, weights, None)
+
+
+def counted_shares(tree: Tree) -> NDArray[np.float64]:
+    """Each node's share of its parent's counts. Where there are none, the `else` takes all."""
+    target, shape = schema_of(tree).targets[0], tree.derived(_shape)
+    weights = [leaf_weight(n, target) if isinstance(n, Leaf | Hole) else 0 for n in walk(tree.root)]
+    for index, parent in reversed(list(enumerate(tree.derived(parents_of)))[1:]):
+        weights[parent] += weights[index]
+    if not weights[0]:
+        raise RulewoodError(
+            'blending (--missing blend, missing="blend") mixes branches by their counts, and these '
+            "rules have none. Add them with `rulewood recount` (rw.recount)."
+        )
+    own = np.array(weights, np.float64)
+    whole = own[shape.parents]
+    return np.divide(own, whole, out=shape.last_child.astype(np.float64), where=whole > 0)
+
+
+def _shape(tree: Tree) -> _Shape:
+    program = stepwise_program_of(tree)
+    entries, parents = np.array(program.entries), np.array(tree.derived(parents_of))
+    leaves = np.where(entries < 0, np.cumsum(entries < 0) - 1, -1)
+    by_parent = np.argsort(parents, kind="stable")[1:]
+    last_child = np.zeros(len(parents), bool)
+    last_child[by_parent[np.diff(parents[by_parent], append=-1) != 0]] = True
+    return _Shape(steps_of(program), entries, parents, leaves, by_parent, last_child)
+
+
+def _spread(
+    tree: Tree, table: Table, weights: NDArray[np.float64], shares: NDArray[np.float64] | None
+) -> Iterator[Parts]:
+    """Batches of parts whose `places` are leaf indices. All parts at one node advance together."""
+    shape, height = tree.derived(_shape), table.height
+    matrix = matrix_of(columns_of(stepwise_program_of(tree), table), height)
+    todo = [Parts(np.arange(height), np.zeros(height, np.intp), weights, np.zeros(height, bool))]
+    while todo:
+        parts = todo.pop()
+        arrived = shape.leaves[parts.places] >= 0
+        if arrived.any():
+            done = parts.take(np.flatnonzero(arrived))
+            yield done._replace(places=shape.leaves[done.places])
+            parts = parts.take(np.flatnonzero(~arrived))
+        if len(parts.rows) > _MOST_PARTS and (first := parts.places.min()) < parts.places.max():
+            early = parts.places <= (first + parts.places.max()) // 2
+            todo += [parts.take(np.flatnonzero(~early)), parts.take(np.flatnonzero(early))]
+        elif len(parts.rows):
+            exits = follow(shape.steps, matrix, parts.rows, shape.entries[parts.places])
+            todo.append(_descend(shape, parts, exits.astype(np.intp), shares))
+
+
+def _descend(
+    shape: _Shape, parts: Parts, exits: NDArray[np.intp], shares: NDArray[np.float64] | None
+) -> Parts:
+    """The parts one level down. Those whose exit is their own node are divided."""
+    unknown = exits == parts.places
+    moved = parts._replace(places=exits)
+    if not unknown.any():
+        return moved
+    known, stuck = moved.take(np.flatnonzero(~unknown)), moved.take(np.flatnonzero(unknown))
+    forks, fork_of = np.unique(stuck.places, return_inverse=True)
+    branches = shape.by_parent[np.isin(shape.parents[shape.by_parent], forks)]
+    owners = np.searchsorted(forks, shape.parents[branches])
+    if shares is None:
+        own = np.bincount(known.places, known.weights, len(shape.parents))[branches]
+        whole = np.bincount(owners, own)[owners]
+        portions = np.divide(own, whole, out=1 / np.bincount(owners)[owners], where=whole > 0)
+    else:
+        portions = shares[branches]
+    branches, owners, portions = (array[portions > 0] for array in (branches, owners, portions))
+
+    widths = np.bincount(owners)
+    fans = widths[fork_of]
+    sources = np.repeat(np.arange(len(fans)), fans)
+    picks = np.arange(len(sources)) + (np.cumsum(widths)[fork_of] - np.cumsum(fans))[sources]
+    weights = stuck.weights[sources] * portions[picks]
+    divided = Parts(stuck.rows[sources], branches[picks], weights, np.ones(len(picks), bool))
+    return Parts(*map(np.concatenate, zip(known, divided, strict=True)))

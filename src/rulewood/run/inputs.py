@@ -1,0 +1,148 @@
+"""Data as a tree needs it: loaded, checked against the declarations, and with its `let`s."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from attrs import evolve
+from numpy.typing import NDArray
+
+from rulewood.errors import RulewoodError, counted
+from rulewood.notes import OnNote, notifier
+from rulewood.run.cells import objector
+from rulewood.run.encoding import ranks
+from rulewood.run.lets import calculators, operands_of
+from rulewood.table.columns import EPOCH, Column, Table
+from rulewood.table.loading import load_table
+from rulewood.text.mistakes import require_runnable
+from rulewood.tree.declarations import Choice, Range
+from rulewood.tree.nodes import Node, Tree, as_tree
+from rulewood.tree.schema import Input, schema_of
+from rulewood.tree.values import Value
+
+
+def table_for(
+    tree: Tree | Node,
+    data: Any,
+    *,
+    columns: Sequence[str] | None = None,
+    extra: Iterable[str] | bool = (),
+    typed: Mapping[str, Input] | None = None,
+    on_note: OnNote | None = None,
+) -> Table:
+    """The tree's inputs, validated, and its used `let`s as columns. Holes are allowed.
+
+    `extra` names other columns to keep, or is True for all. `typed` says how a file's other
+    columns are to be read. `data` may be a `Table` already.
+    """
+    tree = as_tree(tree)
+    require_runnable(tree, holes=True)
+    inputs = schema_of(tree).inputs
+    if isinstance(data, Table):
+        table = data
+    else:
+        only = None if extra is True else [*inputs, *(extra or ())]
+        types = {**(typed or {}), **inputs}
+        if isinstance(data, list | tuple) and not data:  # no row, so no key can be absent
+            table = Table({name: _blank(name, 0) for name in only or inputs}, 0)
+        else:
+            table = load_table(
+                data, columns=columns, inputs=types, only=only, on_note=notifier(on_note)
+            )
+    checked = {
+        name: checked_column(table, expected)
+        for name, expected in inputs.items()
+        if expected.used or name in table.columns
+    }
+    return evolve(table, columns={**table.columns, **checked, **_lets(tree, checked, table.height)})
+
+
+def checked_column(table: Table, expected: Input) -> Column:
+    """An input's column, or a refusal that names the first row at fault."""
+    column = table.column(expected.name)
+    if (message := column_fault(table, expected)) is not None:
+        raise RulewoodError(message)
+    return column if expected.kind in (None, column.kind) else _blank(column.name, table.height)
+
+
+def column_fault(table: Table, expected: Input) -> str | None:
+    """What is wrong with an input's column, which the table has, or None if nothing is."""
+    column = table.columns[expected.name]
+    faulty = _faulty_rows(column, expected)
+    if expected.required:
+        faulty = column.missing() if faulty is None else faulty | column.missing()
+    if faulty is None or not faulty.any():
+        return None
+    row, others = int(faulty.argmax()), int(faulty.sum()) - 1
+    reason = objector(expected)(cell(column, row))
+    also = f" The column has {counted(others, 'more row')} at fault." if others else ""
+    return f"{table.place(row)}: `{column.name}` {reason}{also}"
+
+
+def cell(column: Column, row: int) -> Value | None:
+    """One row's plain value, or None if it is missing."""
+    if column.take(np.array([row])).missing()[0]:
+        return None
+    stored = column.values[row]
+    return stored.item() if np.isinf(stored) else column.decode(stored)
+
+
+def _faulty_rows(column: Column, expected: Input) -> NDArray[np.bool_] | None:
+    """The rows whose value, though not missing, cannot be this input."""
+    domain = expected.domain
+    if column.kind is None or expected.kind is None:
+        return None
+    if column.kind != expected.kind:
+        return ~column.missing()
+    if column.kind in ("text", "boolean"):
+        objection = objector(expected)
+        refused = [objection(level) is not None for level in column.levels]
+        return np.array([*refused, False])[column.values] if any(refused) else None
+    if isinstance(domain, Choice) and not domain.open:
+        marks = sorted(map(_stored, domain.values))
+        return (ranks(column.values, marks) % 2 == 0) & ~column.missing()
+    if not isinstance(domain, Range) or domain == Range(domain.kind) != Range("integer"):
+        return None
+    faulty = _outside(column.values, domain)
+    return None if faulty is None else faulty & ~column.missing()
+
+
+def _outside(values: NDArray[Any], domain: Range) -> NDArray[np.bool_] | None:
+    if not len(values):
+        return None
+    faults = []
+    if domain.low is not None and np.fmin.reduce(values).item() < _stored(domain.low):
+        faults.append(ranks(values, [_stored(domain.low)]) == 0)
+    if domain.high is not None and np.fmax.reduce(values).item() > _stored(domain.high):
+        faults.append(ranks(values, [_stored(domain.high)]) == 2)
+    if domain.kind == "integer" and values.dtype.kind == "f":
+        faults += [np.floor(values) != values, np.isinf(values)]
+    return np.logical_or.reduce(faults) if faults else None
+
+
+def _stored(value: Any) -> float:
+    return value.toordinal() - EPOCH if hasattr(value, "toordinal") else value
+
+
+def _blank(name: str, height: int) -> Column:
+    return Column(name, None, np.full(height, np.nan))
+
+
+def _lets(tree: Tree, columns: Mapping[str, Column], height: int) -> dict[str, Column]:
+    formulas = tree.derived(_calculators)
+    if not formulas:
+        return {}
+    numbers = {name: columns[name].floats() for name in operands_of(tree)}
+    with np.errstate(all="ignore"):
+        for name, calculate in formulas.items():
+            numbers[name] = np.broadcast_to(_finite(calculate(numbers)), height)
+    return {name: Column(name, "number", numbers[name]) for name in formulas}
+
+
+def _calculators(tree: Tree) -> dict[str, Any]:
+    return calculators(tree, lambda dividend, divisor: np.divide(dividend, _finite(divisor)))
+
+
+def _finite(numbers: Any) -> Any:
+    infinite = np.isinf(numbers)
+    return np.where(infinite, np.nan, numbers) if infinite.any() else numbers

@@ -1,0 +1,157 @@
+"""Rows whose outcome is known, for counting, scoring and pruning."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from attrs import evolve, frozen
+from numpy.typing import NDArray
+
+from rulewood.errors import RulewoodError, counted, listing
+from rulewood.notes import Note, OnNote, notifier
+from rulewood.run.cells import shown
+from rulewood.run.inputs import cell, checked_column, table_for
+from rulewood.table.columns import Column, Table
+from rulewood.tree.declarations import Choice, Target
+from rulewood.tree.nodes import Node, Tree, as_tree
+from rulewood.tree.schema import Input, domain_kind, schema_of
+from rulewood.tree.values import Value, kind_of, sort_key, value_key
+
+
+@frozen(eq=False)
+class Labelled:
+    """The rows that have every target.
+
+    `targets` bear the names of their columns; classes that only the data has come last.
+    `outcomes` holds, per target, int32 indices into its classes, or float64 numbers.
+    `weights` is `row_weights` times the declared class weights, which apply to a lone target.
+    """
+
+    table: Table
+    targets: tuple[Target, ...]
+    outcomes: tuple[NDArray[Any], ...]
+    weights: NDArray[np.float64]
+    row_weights: NDArray[np.float64]
+
+
+def labelled(
+    tree: Tree | Node,
+    data: Any,
+    *,
+    target: str | Sequence[str] | None = None,
+    weight: str | None = None,
+    columns: Sequence[str] | None = None,
+    extra: Iterable[str] | bool = (),
+    new_classes: bool = False,
+    on_note: OnNote | None = None,
+) -> Labelled:
+    """The data's rows with their outcomes, in the tree's own terms.
+
+    A class that the target's declaration lacks is refused, unless `new_classes` is set.
+    """
+    tree = as_tree(tree)
+    targets = named_targets(tree, target)
+    expected = {it.name: target_input(it, bool(tree.targets) and not new_classes) for it in targets}
+    kept = extra is True or [*expected, *([] if weight is None else [weight]), *(extra or ())]
+    table = table_for(tree, data, columns=columns, extra=kept, typed=expected, on_note=on_note)
+    for name, wanted in expected.items():
+        table.column(name, "target column")
+        checked_column(table, wanted)
+    return with_outcomes(table, targets, weight, on_note)
+
+
+def named_targets(tree: Tree, target: str | Sequence[str] | None) -> tuple[Target, ...]:
+    """The tree's targets, under the names of the columns that hold their outcomes."""
+    targets = schema_of(tree).targets
+    if target is None:
+        if not tree.targets:
+            raise RulewoodError(
+                "these rules declare no target, so name the column that holds the outcome: "
+                "--target COLUMN (in Python, target=)."
+            )
+        return targets
+    names = list(target) if isinstance(target, list | tuple) else [target]
+    if len(names) != len(targets):
+        raise RulewoodError(
+            f"the rules decide {counted(len(targets), 'target')}, but --target (target=) names "
+            f"{counted(len(names), 'column')}: {listing(names)}. Name one for each, in order."
+        )
+    return tuple([evolve(it, name=name) for it, name in zip(targets, names, strict=True)])
+
+
+def target_input(target: Target, closed: bool) -> Input:
+    """What a target's column must hold."""
+    if target.classes is None:
+        return Input(target.name, "number")
+    domain = Choice(target.classes, open=not closed)
+    uniform = len(set(map(kind_of, target.classes))) == 1
+    kind = domain_kind(domain) if uniform else None
+    return Input(target.name, kind, domain, listed=target.classes if uniform else ())
+
+
+def with_outcomes(
+    table: Table, targets: Sequence[Target], weight: str | None, on_note: OnNote | None
+) -> Labelled:
+    """The rows of a valid table that have every target, with their outcomes and weights."""
+    found = [table.column(it.name, "target column") for it in targets]
+    unknown = np.logical_or.reduce([column.missing() for column in found])
+    if unknown.all():
+        names = listing(f"`{it.name}`" for it in targets)
+        problem = f"no row has a value for {names}" if table.height else "the data has no rows"
+        raise RulewoodError(f"{problem}. Give rows whose outcome is known.")
+    if left_out := int(unknown.sum()):
+        message = f"left out {counted(left_out, 'row')} without a target"
+        notifier(on_note)(Note("missing-target", message, details=left_out))
+        table = table.take(~unknown)
+    row_weights = _row_weights(table, weight)
+    seen, outcomes = zip(*[_outcomes(table, it) for it in targets], strict=True)
+    weights = row_weights
+    if len(seen) == 1 and seen[0].weights:
+        declared = {value_key(label): factor for label, factor in seen[0].weights}
+        factors = [declared.get(value_key(label), 1) for label in seen[0].classes]
+        weights = row_weights * np.array(factors, np.float64)[outcomes[0]]
+    return Labelled(table, seen, outcomes, weights, row_weights)
+
+
+def _outcomes(table: Table, target: Target) -> tuple[Target, NDArray[Any]]:
+    column = table.columns[target.name]
+    if column.values.dtype.kind == "f":
+        _refuse_any(table, column, np.isinf(column.values), "an outcome must be finite")
+    if target.classes is None:
+        return target, column.floats()
+    levels, codes = _levels(column)
+    present = [levels[code] for code in np.flatnonzero(np.bincount(codes))]
+    places = {value_key(label): at for at, label in enumerate(target.classes)}
+    new = sorted([label for label in present if value_key(label) not in places], key=sort_key)
+    places |= {value_key(label): at for at, label in enumerate(new, len(places))}
+    recode = np.array([places.get(value_key(level), -1) for level in levels], np.int32)
+    return evolve(target, classes=(*target.classes, *new)), recode.take(codes)
+
+
+def _levels(column: Column) -> tuple[Sequence[Value], NDArray[Any]]:
+    values = column.values
+    if column.kind in ("text", "boolean"):
+        return column.levels, values
+    distinct = np.unique(values)
+    return [column.decode(value) for value in distinct], np.searchsorted(distinct, values)
+
+
+def _row_weights(table: Table, name: str | None) -> NDArray[np.float64]:
+    if name is None:
+        return np.ones(table.height)
+    column = table.column(name, "weight column")
+    weights = column.floats() if column.kind == "number" else np.full(table.height, np.nan)
+    unusable = ~((weights >= 0) & (weights < np.inf))
+    _refuse_any(table, column, unusable, "a weight must be a finite number, 0 or more")
+    if not weights.any():
+        raise RulewoodError(f"every weight in `{name}` is 0. Give some rows a positive weight.")
+    return weights
+
+
+def _refuse_any(table: Table, column: Column, faulty: NDArray[np.bool_], rule: str) -> None:
+    if faulty.any():
+        row = int(faulty.argmax())
+        raise RulewoodError(
+            f"{table.place(row)}: `{column.name}` is {shown(cell(column, row))}, but {rule}. "
+            "Correct it, or leave the row out."
+        )

@@ -1,0 +1,187 @@
+"""Deciding every row of a table."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import NDArray
+
+from rulewood.errors import RulewoodError
+from rulewood.notes import OnNote
+from rulewood.run.blend import blends, spread_by_counts
+from rulewood.run.inputs import table_for
+from rulewood.run.routing import reach
+from rulewood.run.rules import rules_of
+from rulewood.run.shares import leaf_shares
+from rulewood.table.columns import Table
+from rulewood.text.mistakes import require_runnable
+from rulewood.tree.declarations import Target
+from rulewood.tree.nodes import Node, Tree, as_tree
+from rulewood.tree.schema import schema_of
+from rulewood.tree.values import EXACT_INTEGERS, Value, kind_of, value_key
+
+_TIE = 5e-6  # counts are written to 6 digits, so blended shares closer than this are equal
+
+
+def predict(
+    tree: Tree | Node,
+    data: Any,
+    missing: str = "rules",
+    *,
+    columns: Sequence[str] | None = None,
+    on_note: OnNote | None = None,
+) -> NDArray[Any]:
+    """The decision for each row, with a column per target if there are several.
+
+    With `missing="blend"`, a row whose test is unknown goes down every branch in proportion to the
+    counts, as in C4.5, and gets the class with the largest share, or the weighted mean.
+    """
+    found = _decide_data(tree, data, missing, columns, on_note).predictions
+    if len(found) == 1:
+        return found[0]
+    alike = len({column.dtype for column in found}) == 1
+    return np.stack([column if alike else column.astype(object) for column in found], axis=1)
+
+
+def predict_proba(
+    tree: Tree | Node,
+    data: Any,
+    missing: str = "rules",
+    *,
+    columns: Sequence[str] | None = None,
+    on_note: OnNote | None = None,
+) -> NDArray[np.float64] | list[NDArray[np.float64]]:
+    """Each row's class shares in the target's order; with several targets, a list of these."""
+    require_classes(as_tree(tree))
+    found = _decide_data(tree, data, missing, columns, on_note).shares
+    return found[0] if len(found) == 1 else found
+
+
+def require_classes(tree: Tree) -> None:
+    """Refuse to give class shares for a numeric target."""
+    for target in schema_of(tree).targets:
+        if target.classes is None:
+            raise RulewoodError(
+                f"`{target.name}` is a number, so it has no class shares. If its values are "
+                f"classes, declare them, as in `target {target.name}: {{0, 1}}`."
+            )
+
+
+@frozen(eq=False, slots=False)
+class Decisions:
+    """What a tree says of a table's rows. Parts are worked out on use, from one routing."""
+
+    tree: Tree
+    table: Table
+    blend: bool
+
+    @cached_property
+    def leaves(self) -> NDArray[np.int32]:
+        """Each row's index in `leaves(tree)`, by the rules as written."""
+        return reach(self.tree, self.table)
+
+    @property
+    def rules(self) -> NDArray[np.object_]:
+        """The rule that each row reaches: its name, or `line 7`; `blend` if it is mixed."""
+        labels = np.array([rule.label for rule in rules_of(self.tree)], object).take(self.leaves)
+        labels[self._mixture[0]] = "blend"
+        return labels
+
+    @property
+    def predictions(self) -> list[NDArray[Any]]:
+        """Per target, each row's decision."""
+        pairs = enumerate(self.tree.derived(_answers))
+        return [self._looked_up(at, classes) for at, (_, classes) in pairs]
+
+    @property
+    def shares(self) -> list[NDArray[np.float64]]:
+        """Per target, a row of class shares for each row."""
+        require_classes(self.tree)
+        rows, mixtures = self._mixture
+        found = [vectors.take(self.leaves, axis=0) for vectors in self.tree.derived(_vectors)]
+        for shares, mixture in zip(found, mixtures, strict=False):
+            shares[rows] = mixture
+        return found
+
+    def outcomes(self, position: int) -> NDArray[Any]:
+        """For one target, each row's index among the classes, or its number."""
+        return self._looked_up(position, None)
+
+    def _looked_up(self, position: int, classes: NDArray[Any] | None) -> NDArray[Any]:
+        answers, _ = self.tree.derived(_answers)[position]
+        found = (answers if classes is None else classes[answers]).take(self.leaves)
+        rows, mixtures = self._mixture
+        if len(rows):
+            mixture = mixtures[position]
+            if answers.dtype.kind == "f":
+                found[rows] = mixture[:, 0]
+            else:
+                best = (mixture >= mixture.max(axis=1, keepdims=True) - _TIE).argmax(axis=1)
+                found[rows] = best if classes is None else classes[best]
+        return found
+
+    @cached_property
+    def _mixture(self) -> tuple[NDArray[np.intp], list[NDArray[np.float64]]]:
+        """The rows that meet an unknown test and, per target, their mixed shares or means."""
+        if not self.blend:
+            return np.empty(0, np.intp), []
+        vectors = self.tree.derived(_vectors)
+        sums = [np.zeros((table.shape[1], self.table.height)) for table in vectors]
+        mixed = np.zeros(self.table.height, bool)
+        for parts in spread_by_counts(self.tree, self.table):
+            rows, leaves, weights, _ = parts.take(np.flatnonzero(parts.mixed))
+            mixed[rows] = True
+            for table, total in zip(vectors, sums, strict=True):
+                for per_leaf, per_row in zip(table.T, total, strict=True):
+                    np.add.at(per_row, rows, per_leaf[leaves] * weights)
+        return np.flatnonzero(mixed), [total.T[mixed] for total in sums]
+
+
+def decide(tree: Tree, table: Table, missing: str = "rules") -> Decisions:
+    """The decisions for a table that comes from `table_for`."""
+    require_runnable(tree)
+    return Decisions(tree, table, blends(missing))
+
+
+def _decide_data(
+    tree: Tree | Node, data: Any, missing: str, columns: Any, on_note: OnNote | None
+) -> Decisions:
+    tree = as_tree(tree)
+    require_runnable(tree)
+    blend = blends(missing)
+    return Decisions(tree, table_for(tree, data, columns=columns, on_note=on_note), blend)
+
+
+def _answers(tree: Tree) -> list[tuple[NDArray[Any], NDArray[Any] | None]]:
+    """Per target: each leaf's class index and the classes, or each leaf's number and None."""
+    values = zip(*[rule.leaf.values for rule in rules_of(tree)], strict=True)
+    return list(map(_coded, schema_of(tree).targets, values))
+
+
+def _coded(target: Target, values: Sequence[Value]) -> tuple[NDArray[Any], NDArray[Any] | None]:
+    if target.classes is None:
+        return np.array(values, np.float64), None
+    places = {value_key(label): at for at, label in enumerate(target.classes)}
+    codes = np.array([places[value_key(value)] for value in values])
+    return codes, np.array(target.classes, _dtype_for(target.classes))
+
+
+def _dtype_for(classes: Sequence[Any]) -> Any:
+    """The most specific type that changes no class."""
+    kinds = set(map(kind_of, classes))
+    if kinds == {"number"}:
+        largest = max(map(abs, classes))
+        if all(type(label) is int for label in classes):
+            return np.int64 if largest < 2**63 else object
+        return np.float64 if largest <= EXACT_INTEGERS else object
+    return bool if kinds == {"boolean"} else "datetime64[D]" if kinds == {"date"} else object
+
+
+def _vectors(tree: Tree) -> list[NDArray[np.float64]]:
+    """Per target, a row for each leaf: its class shares, or its number alone."""
+    return [
+        answers[:, None] if classes is None else np.array(leaf_shares(tree, position))
+        for position, (answers, classes) in enumerate(tree.derived(_answers))
+    ]
