@@ -162,10 +162,15 @@ def _declarations(given: Iterable[Declaration]) -> tuple[Declaration, ...]:
 
 @frozen(eq=False, repr=False)
 class Tree(_Structural):
-    """Declarations, in the order written, and a root. `footer` is the comments after the root."""
+    """Declarations, in the order written, and a root.
+
+    `header` is the opening comments that a blank line sets apart, with "" for each blank line
+    among them; `footer` is the comments after the root.
+    """
 
     root: Node = field(converter=_node)
     declarations: tuple[Declaration, ...] = field(default=(), converter=_declarations)
+    header: tuple[str, ...] = field(default=(), kw_only=True)
     footer: tuple[str, ...] = field(default=(), kw_only=True)
     source: Source | None = field(default=None, kw_only=True)
     _derived: dict[object, Any] = field(factory=dict, init=False)
@@ -195,7 +200,7 @@ class Tree(_Structural):
         return known
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self.root, self.declarations, self.footer, self.source)
+        return _restore, (self.root, self.declarations, self.header, self.footer, self.source)
 
     def __repr__(self) -> str:
         targets = ", ".join(target.name for target in self.targets)
@@ -288,5 +293,5 @@ def _assemble(shells: list[tuple[Any, ...]]) -> Node:
     return done.pop()
 
 
-def _restore(root: Node, declarations: Any, footer: tuple[str, ...], source: Any) -> Tree:
-    return Tree(root, declarations, footer=footer, source=source)
+def _restore(root: Node, declarations: Any, header: Any, footer: Any, source: Any) -> Tree:
+    return Tree(root, declarations, header=header, footer=footer, source=source)

@@ -1,0 +1,36 @@
+"""The grammar file, as Lark's LALR parser."""
+
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from lark import Lark
+from lark.lexer import Lexer
+
+from rulewood.text.builder import Builder
+
+
+class _Fed(Lexer):
+    """Spares Lark building a lexer: the parser is fed by `scanner`, which is faster."""
+
+    def __init__(self, _: object) -> None:
+        pass
+
+    def lex(self, *_: Any) -> Iterator[Any]:
+        return iter(())
+
+
+def grammar_text() -> str:
+    """A wheel carries the grammar inside the package; a checkout has it beside `src/`."""
+    package = Path(__file__).parent.parent
+    home = package if (package / "grammar").is_dir() else package.parent.parent
+    return (home / "grammar" / "rules.lark").read_text(encoding="utf-8")
+
+
+@cache
+def lalr() -> Lark:
+    """The parser, built on first use. It holds nothing of any one text."""
+    return Lark(
+        grammar_text(), parser="lalr", lexer=_Fed, transformer=Builder(), keep_all_tokens=True
+    )
