@@ -2,13 +2,20 @@
 
 import os
 from collections.abc import Collection, Iterable
-from typing import Any
+from typing import IO, Any
 
 from attrs import Attribute, field, frozen
 
 from rulewood.errors import RulewoodError, require_choice
 
-FORMATS = ("csv", "tsv", "parquet", "xlsx", "jsonl")
+_EXTENSIONS = {
+    "csv": (".csv",),
+    "tsv": (".tsv", ".tab"),
+    "parquet": (".parquet", ".pq"),
+    "xlsx": (".xlsx",),
+    "jsonl": (".jsonl", ".ndjson"),
+}
+FORMATS = tuple(_EXTENSIONS)
 DECIMAL_MARKS = {"point": ".", "comma": ","}
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 LETTER_CASES = ("fold", "keep")
@@ -47,6 +54,17 @@ def _words(words: Any) -> tuple[str, ...]:
     return () if words is None else tuple(str(w).strip() for w in (words if several else [words]))
 
 
+def _encoding(name: Any) -> str | None:
+    try:
+        if name is not None:
+            "a".encode(name)
+    except (LookupError, TypeError, ValueError):
+        raise RulewoodError(
+            f"`encoding` cannot be {name!r}; try utf-8, gbk, gb18030, big5, cp1252 or utf-16."
+        ) from None
+    return name
+
+
 def _row_number(number: Any) -> int | None:
     if number is None or (type(number) is int and number >= 1):
         return number
@@ -60,7 +78,7 @@ class TableFile:
     path: str = field(converter=_path)
     format: str | None = field(default=None, kw_only=True, validator=_one_of(FORMATS))
     sheet: str | int | None = field(default=None, kw_only=True)
-    encoding: str | None = field(default=None, kw_only=True)
+    encoding: str | None = field(default=None, kw_only=True, converter=_encoding)
     separator: str | None = field(default=None, kw_only=True, converter=_separator)
     header_row: int | None = field(default=None, kw_only=True, converter=_row_number)
     decimal: str | None = field(
@@ -69,6 +87,8 @@ class TableFile:
     date_order: str | None = field(default=None, kw_only=True, validator=_one_of(DATE_ORDERS))
     missing_values: tuple[str, ...] = field(default=(), kw_only=True, converter=_words)
     letter_case: str | None = field(default=None, kw_only=True, validator=_one_of(LETTER_CASES))
+    # A pipe gives its bytes once, so `source.opened` keeps a copy here for later readings.
+    copies: list[IO[bytes]] = field(factory=list, init=False, eq=False, repr=False)
 
     @property
     def name(self) -> str:
@@ -76,7 +96,12 @@ class TableFile:
         return "standard input" if self.path == "-" else self.path
 
 
+def format_of(path: str) -> str | None:
+    """The format that a file's extension stands for."""
+    return next((name for name, ends in _EXTENSIONS.items() if path.lower().endswith(ends)), None)
+
+
 def option(name: str, *values: str) -> str:
     """How a message names a reading option: in both spellings, with the values to choose from."""
     flags = " or ".join(f"`--{name.replace('_', '-')} {value}`" for value in values)
-    return f"{flags} (in Python, `{name}=` of `read_table`)"
+    return f"{flags} (`{name}=` in `rw.read_table`)"

@@ -1,23 +1,59 @@
-"""Table files as typed frames."""
+"""Table files as typed frames and tables, whole or in batches."""
 
-import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import polars as pl
+from attrs import evolve, fields_dict
 
+from rulewood.errors import RulewoodError, did_you_mean, listing, require_known
 from rulewood.files import StrPath
-from rulewood.notes import OnNote
+from rulewood.kernels import in_parallel
+from rulewood.notes import Note, OnNote, notifier
+from rulewood.table.cells import CellReader, markers
 from rulewood.table.columns import Table
-from rulewood.table.frames import Wanted, frame_table
+from rulewood.table.formats import open_sheet
+from rulewood.table.frames import Wanted
+from rulewood.table.from_polars import polars_column
 from rulewood.table.options import TableFile
+from rulewood.table.sheet import Batch, Sheet, no_rows
 from rulewood.tree.schema import Input
+from rulewood.tree.values import EXACT_INTEGERS, lookalike_key
+
+Place = Callable[[int], str]
+_PARALLEL_ROWS = 20_000
 
 
-def read_table(path: StrPath, **options: Any) -> pl.DataFrame:
-    """A clean CSV file as a typed frame."""
-    source = sys.stdin.buffer.read() if path == "-" else str(path)
-    return pl.read_csv(source, infer_schema_length=None, try_parse_dates=True)
+def read_table(
+    path: StrPath | TableFile,
+    *,
+    categorical: str | Collection[str] = (),
+    ignore: str | Collection[str] = (),
+    on_note: OnNote | None = None,
+    **options: Any,
+) -> pl.DataFrame:
+    """Read CSV, TSV, xlsx, Parquet or JSON Lines into a typed Polars frame; `-` is standard input.
+
+    `categorical` names columns that are taken whatever they hold, and `ignore` those to leave out.
+    The options are `format`, `sheet`, `encoding`, `separator`, `header_row`, `decimal`,
+    `date_order`, `missing_values` and `letter_case`.
+    """
+    known = [name for name, field in fields_dict(TableFile).items() if field.kw_only]
+    require_known("read_table", options, [*known, "categorical", "ignore", "on_note"])
+    sheet = open_sheet(
+        evolve(path, **options) if isinstance(path, TableFile) else TableFile(path, **options)
+    )
+    categorical, ignore = ([x] if isinstance(x, str) else list(x) for x in (categorical, ignore))
+    for name in *categorical, *ignore:
+        if name not in sheet.names:
+            raise RulewoodError(
+                f"{sheet.file.name} has no column `{name}`.{did_you_mean(str(name), sheet.names)} "
+                f"Its columns are: {listing(sheet.names, 12)}."
+            )
+    names = [name for name in sheet.names if name not in ignore]
+    columns, _ = _read_whole(sheet, names, {}, categorical, (), _once(notifier(on_note)))
+    return pl.DataFrame(columns)
 
 
 def file_table(
@@ -28,5 +64,159 @@ def file_table(
     targets: Collection[str],
     on_note: OnNote,
 ) -> Table:
-    """The wanted columns of a file."""
-    return frame_table(read_table(file.path), None, wanted)
+    """The wanted columns of a file, as `load_table` describes."""
+    on_note = _once(on_note)
+    sheet = _renamed(open_sheet(file), [*inputs, *targets], on_note)
+    names = [name for name in sheet.names if wanted(name)]
+    columns, rows = _read_whole(sheet, names, inputs, categorical, targets, on_note)
+    return _table(sheet, columns, rows)
+
+
+def table_batches(
+    sheet: Sheet, inputs: Mapping[str, Input], on_note: OnNote
+) -> Iterator[tuple[Batch, Table]]:
+    """Each batch as it was saved, with a table of the inputs in its cases. Memory stays bounded."""
+    on_note = _once(on_note)
+    renamed = _renamed(sheet, list(inputs), on_note)
+    original = dict(zip(renamed.names, sheet.names, strict=True))
+    inputs = {n: _with_kind(renamed, inputs[n]) for n in renamed.names if n in inputs}
+    reader = CellReader(renamed, inputs, (), on_note, streaming=True)
+    for batch in sheet.batches():
+        for note in batch.notes:
+            on_note(note)
+        cases = batch.cases()
+        place = _place(sheet, cases.rows)
+        columns = [reader.typed(cases.cells[original[name]].alias(name), place) for name in inputs]
+        yield batch, _table(renamed, columns, cases.rows)
+
+
+def _once(on_note: OnNote) -> OnNote:
+    """Pass on one note of each code for each column, however many batches there are."""
+    seen = set()
+
+    def first_only(note: Note) -> None:
+        key = note.code, note.details
+        if key not in seen:
+            seen.add(key)
+            on_note(note)
+
+    return first_only
+
+
+def _renamed(sheet: Sheet, asked: list[str], on_note: OnNote) -> Sheet:
+    """With the asked names for headers that differ from them only by case or width."""
+    absent = set(asked).difference(sheet.names)
+    if not absent:
+        return sheet
+    spare: dict[str, list[str]] = {}
+    for name in sheet.names:
+        if name not in asked:
+            spare.setdefault(lookalike_key(name), []).append(name)
+    found = {name: spare.get(lookalike_key(name), []) for name in asked if name in absent}
+    new = {headers[0]: name for name, headers in found.items() if len(headers) == 1}
+    if not new:
+        return sheet
+    shown = listing(f"`{header}` as `{name}`" for header, name in new.items())
+    on_note(Note("headers", f"in the header of {sheet.file.name}, took {shown}."))
+    old = {name: header for header, name in new.items()}
+    return evolve(
+        sheet,
+        names=tuple(new.get(name, name) for name in sheet.names),
+        batches=lambda: (evolve(b, cells=b.cells.rename(new)) for b in sheet.batches()),
+        guessed=lambda name: sheet.guessed(old.get(name, name)),
+    )
+
+
+def _with_kind(sheet: Sheet, expected: Input) -> Input:
+    """Where the rules leave a type open, the whole column decides, since `NA` may be text."""
+    if expected.kind is not None:
+        return expected
+    name, kinds = expected.name, set()
+    for batch in sheet.batches():
+        cases = batch.cases()
+        reader = CellReader(sheet, {name: expected}, (), lambda note: None)
+        values = reader.typed(cases.cells[name], _place(sheet, cases.rows))
+        if values.dtype != pl.String or not markers(values).all():
+            kinds.add(polars_column(name, values, _place(sheet, cases.rows)).kind)
+    return evolve(expected, kind=kinds.pop() if len(kinds) == 1 else "text")
+
+
+def _place(sheet: Sheet, rows: Any) -> Place:
+    return lambda index: sheet.place(rows[index])
+
+
+def _table(sheet: Sheet, columns: list[pl.Series], rows: Any) -> Table:
+    place = _place(sheet, rows)
+    converted = _each(lambda series: polars_column(series.name, series, place), columns)
+    return Table({column.name: column for column in converted}, len(rows), sheet.names, place)
+
+
+def _each(work: Callable[[pl.Series], Any], columns: list[pl.Series]) -> list[Any]:
+    """Work on every column; long ones share the cores."""
+    if columns and len(columns[0]) >= _PARALLEL_ROWS:
+        return in_parallel(work, columns)
+    return [work(column) for column in columns]
+
+
+def _read_whole(
+    sheet: Sheet,
+    names: list[str],
+    inputs: Mapping[str, Input],
+    categorical: Collection[str],
+    targets: Collection[str],
+    on_note: OnNote,
+) -> tuple[list[pl.Series], Any]:
+    reader = CellReader(sheet, inputs, categorical, on_note)
+    cells, rows = _gathered(sheet, names, reader, on_note)
+    place = _place(sheet, rows)
+    typed = {name: reader.typed(cells[name], place) for name in names if name in targets}
+    if typed and len(typed) == len(set(targets)):
+        labelled = pl.DataFrame(typed).select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+        if not labelled.all():
+            gaps = (~labelled).arg_true()
+            kept = pl.int_range(len(rows), eager=True).scatter(gaps, None)
+            cells = {name: column.gather(kept) for name, column in cells.items()}
+    return [typed[n] if n in typed else reader.typed(cells[n], place) for n in names], rows
+
+
+def _gathered(
+    sheet: Sheet, names: list[str], reader: CellReader, on_note: OnNote
+) -> tuple[dict[str, pl.Series], Any]:
+    """Whole columns and their row numbers. Plain numbers convert early, as text is much larger."""
+    parts: dict[str, list[pl.Series]] = {name: [] for name in names}
+    numbered, worded = [], set[str]()
+
+    def converted(cells: pl.Series) -> pl.Series:
+        if cells.name in worded or (numbers := reader.quickly(cells)) is None:
+            worded.update([cells.name] if cells.count() else [])
+            return cells
+        return numbers
+
+    for batch in sheet.batches():
+        for note in batch.notes:
+            on_note(note)
+        cases = batch.cases()
+        numbered.append(cases.rows)
+        for column in _each(converted, [cases.cells.get_column(name) for name in names]):
+            parts[column.name].append(column)
+    rows = np.concatenate(numbered)
+    if not len(rows):
+        raise no_rows(sheet.file, has_header=True)
+    joined = {name: _joined(pieces) for name, pieces in parts.items()}
+    if again := [name for name, column in joined.items() if column is None]:
+        reread = [[b.cases().cells.get_column(name) for name in again] for b in sheet.batches()]
+        joined.update(zip(again, map(pl.concat, zip(*reread, strict=True)), strict=True))
+    return {name: column for name, column in joined.items() if column is not None}, rows
+
+
+def _joined(pieces: list[pl.Series]) -> pl.Series | None:
+    """One column, or None if early conversions turn out to disagree."""
+    dtypes = {piece.dtype for piece in pieces if piece.count()} or {pieces[0].dtype}
+    if dtypes == {pl.Int64, pl.Float64} and not any(
+        (piece.cast(pl.Float64).abs() >= EXACT_INTEGERS).any() for piece in pieces
+    ):
+        dtypes = {pl.Float64()}
+    if len(dtypes) > 1:
+        return None
+    (dtype,) = dtypes
+    return pl.concat([p if p.dtype == dtype else p.cast(dtype) for p in pieces])

@@ -1,0 +1,122 @@
+"""Deciding what `1,234` and `03/04/2024` mean, once for a whole column of a whole file."""
+
+from collections.abc import Iterator
+from typing import NoReturn
+
+import polars as pl
+
+from rulewood.errors import RulewoodError
+from rulewood.notes import Note, OnNote
+from rulewood.table.levels import Levels
+from rulewood.table.notations import Notation, Readings, fitting, narrowed, recognised
+from rulewood.table.options import option
+from rulewood.table.sheet import Sheet
+
+_SAMPLE_ROWS = 1000
+
+
+class Conventions:
+    """The readings that each column still allows. They narrow as more of the file is seen.
+
+    With `streaming`, a batch that allows readings which disagree is settled by reading ahead.
+    """
+
+    def __init__(self, sheet: Sheet, on_note: OnNote, streaming: bool) -> None:
+        self._sheet, self._on_note, self._streaming = sheet, on_note, streaming
+        self._allowed: dict[tuple[str, str], list[str]] = {}
+        self._elsewhere: dict[str, dict[str, list[str]]] = {}
+
+    def settle(self, notation: Notation, levels: Levels, readings: Readings) -> str:
+        """The reading for these cells of a column."""
+        key, asked = (notation.kind, levels.name), getattr(self._sheet.file, notation.option)
+        before = self._allowed.get(key, [asked] if asked else list(notation.choices))
+        allowed = [choice for choice in fitting(readings) if choice in before]
+        if not allowed:
+            self._refuse_mixture(notation, levels, readings, before)
+        if _first_difference(readings, allowed) is not None and self._streaming:
+            for fits in self._ahead(notation, levels.name):
+                allowed = [choice for choice in allowed if choice in fits] or allowed
+                if len(allowed) == 1:
+                    break
+        if (doubt := _first_difference(readings, allowed)) is not None:
+            allowed = [self._break_tie(notation, levels, readings, allowed, doubt)]
+        self._allowed[key] = allowed
+        return allowed[0]
+
+    def allows_point(self, name: str) -> bool:
+        """Record that a column has plain decimal points, unless earlier rows had commas."""
+        allowed = self._allowed.setdefault(("number", name), ["point"])
+        if "point" in allowed:
+            allowed[:] = ["point"]
+        return "point" in allowed
+
+    def _ahead(self, notation: Notation, name: str) -> Iterator[list[str]]:
+        for batch in self._sheet.batches():
+            yield fitting(_readings(notation, batch.cases().cells[name]))
+
+    def _break_tie(
+        self, notation: Notation, levels: Levels, readings: Readings, allowed: list[str], doubt: int
+    ) -> str:
+        cell, separator = levels.texts[doubt], self._sheet.separator
+        pointed = notation.kind == "number" and "," not in narrowed(levels.texts[doubt:][:1])[0]
+        if pointed and separator in (",", None):
+            return "point"
+        witnesses = self._witnesses(notation)
+        agreed = [c for c in allowed if all(c in fits for fits in witnesses.values())]
+        if pointed and agreed != ["comma"] and (separator != ";" or agreed == ["point"]):
+            return "point"
+        if not agreed or _first_difference(readings, agreed) is not None:
+            meanings = dict.fromkeys(_shown(readings[choice][doubt]) for choice in allowed)
+            raise RulewoodError(
+                f"{levels.place(doubt)}: `{cell}` is ambiguous: it could be "
+                f"{' or '.join(meanings)}, and no other cell tells. "
+                f"Settle it with {option(notation.option, *allowed)}."
+            )
+        said = (
+            f"{levels.place(doubt)}: read `{cell}` as {_shown(readings[agreed[0]][doubt])}, going "
+            f"by column `{next(iter(witnesses))}`. If that is wrong, say "
+            f"{option(notation.option, *(c for c in allowed if c not in agreed))}."
+        )
+        self._on_note(Note(f"{notation.kind}-notation", said, True, levels.name))
+        return agreed[0]
+
+    def _witnesses(self, notation: Notation) -> dict[str, list[str]]:
+        """The columns whose first rows rule out a reading, with the readings that they allow."""
+        if notation.kind not in self._elsewhere:
+            found = self._elsewhere[notation.kind] = {}
+            for cells in next(self._sheet.batches()).cases().cells.head(_SAMPLE_ROWS):
+                if cells.dtype == pl.String:
+                    readings = _readings(notation, cells)
+                    fits = fitting(readings)
+                    mostly = recognised(readings).mean() or 0
+                    if 0 < len(fits) < len(readings) and mostly > 0.5:  # type: ignore[operator]
+                        found[cells.name] = fits
+        return self._elsewhere[notation.kind]
+
+    def _refuse_mixture(
+        self, notation: Notation, levels: Levels, readings: Readings, allowed: list[str]
+    ) -> NoReturn:
+        likeliest = max(allowed, key=lambda choice: readings[choice].count())
+        odd = levels.first(recognised(readings) & readings[likeliest].is_null())
+        flag = f"`--{notation.option.replace('_', '-')} {likeliest}`"
+        asked = getattr(self._sheet.file, notation.option)
+        raise RulewoodError(
+            f"{levels.place(odd)}: `{levels.texts[odd]}` does not fit {flag}"
+            f"{'' if asked else ', which other rows follow'}. Write every {notation.kind} in the "
+            f"column in the same way, or take it as text with `--categorical {levels.name}`."
+        )
+
+
+def _readings(notation: Notation, cells: pl.Series) -> Readings:
+    return notation.readings(narrowed(cells.drop_nulls().unique().str.strip_chars()))
+
+
+def _first_difference(readings: Readings, choices: list[str]) -> int | None:
+    """The first cell on which the readings disagree."""
+    first, *others = (readings[choice] for choice in choices)
+    found = [rows[0] for other in others if len(rows := (first != other).arg_true())]
+    return min(found, default=None)
+
+
+def _shown(value: object) -> str:
+    return str(value).removesuffix(".0")

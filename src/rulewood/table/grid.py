@@ -1,0 +1,175 @@
+"""From the grid of a CSV file or a worksheet to batches: spare columns, blank rows and totals."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rulewood.errors import RulewoodError, counted, listing
+from rulewood.notes import Note
+from rulewood.table.frames import checked_names
+from rulewood.table.header import Header
+from rulewood.table.options import TableFile, option
+from rulewood.table.sheet import Batch, no_rows
+
+_SUBTOTALS = ["Subtotal", "subtotal", "SUBTOTAL", "小计", "小計"]
+_TOTALS = (
+    r"(?i)^\s*((grand |sub-? ?)?totals?( général| general)?|sum|average|summe|gesamt|totale"
+    r"|[合总總共小]\s*[计計]|总和|汇总|平均值?|итого|всего|합계)\s*([:：]|[(（].*[)）])?\s*$"
+)
+_FIGURES = r"^[\W\d_]*$"
+_CLOSING_ROWS = 20
+
+
+class Grid(NamedTuple):
+    """Rows below the header, as text. `widths` has how many cells each row really had."""
+
+    cells: pl.DataFrame
+    rows: NDArray[np.int64]
+    widths: NDArray[np.int64]
+    done: float = 1.0
+
+
+def named_columns(header: Header, file: TableFile) -> tuple[str, ...]:
+    """The header's names, without its gaps."""
+    owner = f"the header in row {header.position + 1} of {file.name}"
+    checked_names((name or f"\0{place}" for place, name in enumerate(header.names)), owner)
+    return tuple(filter(None, header.names))
+
+
+def too_many_cells(row: int, count: int, header: Header, file: TableFile) -> RulewoodError:
+    """The refusal of a row that is longer than the header."""
+    return RulewoodError(
+        f"row {row} of {file.name} has too many cells: {count}, where the header in row "
+        f"{header.position + 1} has {len(header.names)}. Put quotes around a cell that holds the "
+        f"separator. If the column names are in another row, say {option('header_row', 'N')}."
+    )
+
+
+def batches_of(grids: Iterable[Grid], header: Header, file: TableFile) -> Iterator[Batch]:
+    """The grids' named columns. The last batch has all of the table's closing rows."""
+    held, seen = None, False
+    for grid in grids:
+        grid = grid._replace(cells=_named(grid, header, file))
+        if held is None:
+            held = grid
+        elif len(grid.rows) < len(held.rows) // 8 or not _filled_height(grid.cells):
+            rows, widths = np.append(held.rows, grid.rows), np.append(held.widths, grid.widths)
+            held = Grid(pl.concat([held.cells, grid.cells]), rows, widths, grid.done)
+        else:
+            yield _batch(held, header, file, first=not seen, last=False)
+            held, seen = grid, True
+    if held is None or not (seen or _filled_height(held.cells)):
+        raise no_rows(file, has_header=True)
+    yield _batch(held, header, file, first=not seen, last=True)
+
+
+def _filled(cells: pl.DataFrame) -> NDArray[np.bool_]:
+    """Which cells hold more than spaces, as rows by columns."""
+    flat = pl.concat(cells.get_columns()).str.contains(r"\S").fill_null(False)
+    return flat.to_numpy().reshape(cells.width, cells.height).T
+
+
+def _filled_height(cells: pl.DataFrame) -> int:
+    """The height without the blank rows at the end."""
+    if cells.height and any((cell or "").strip() for cell in cells.row(-1)):
+        return cells.height
+    used = np.flatnonzero(_filled(cells).any(axis=1))
+    return int(used[-1]) + 1 if len(used) else 0
+
+
+def _named(grid: Grid, header: Header, file: TableFile) -> pl.DataFrame:
+    named = []
+    for place, column in enumerate(grid.cells.get_columns()):
+        if place < len(header.names) and header.names[place]:
+            named.append(column.alias(header.names[place]))
+        elif len(used := column.str.contains(r"\S").arg_true()):
+            row = int(grid.rows[used[0]])
+            if place >= len(header.names):
+                raise too_many_cells(row, place + 1, header, file)
+            raise RulewoodError(
+                f"column {place + 1} of {file.name} has an empty header in row "
+                f"{header.position + 1}, but holds `{column[used[0]][:40]}` in row {row}. Name the "
+                "column or delete it (pandas leaves it out with `index=False`). If the column "
+                f"names are in another row, say {option('header_row', 'N')}."
+            )
+    return pl.DataFrame(named)
+
+
+def _batch(grid: Grid, header: Header, file: TableFile, first: bool, last: bool) -> Batch:
+    cells, rows, widths = grid.cells, grid.rows, grid.widths
+    notes = []
+    if first and header.titled and file.header_row is None:
+        said = f"took row {header.position + 1} of {file.name} as the header, under a title."
+        notes.append(Note("title-rows", said))
+    kept = np.arange(len(rows)) < (_filled_height(cells) if last else len(rows))
+    # A blank line is no case, unless the table has one column; a line of separators is one.
+    if cells.width > 1 and len(narrow := np.flatnonzero(widths <= 1)):
+        kept[narrow] &= _filled(cells[narrow]).any(axis=1)
+    leading = cells.to_series()
+    marked = leading.is_in([leading.name, *_SUBTOTALS]).arg_true() if cells.width > 1 else ()
+    aside = np.zeros(len(rows), bool)
+    for index in marked:
+        if tuple((cell or "").strip() for cell in cells.row(index)) == tuple(cells.columns):
+            kept[index] = False
+            said = f"left out row {rows[index]} of {file.name}, which repeats the header."
+            notes.append(Note("repeated-header", said))
+        else:
+            aside[index] = leading[index] in _SUBTOTALS and _totals_label(cells, index) is not None
+    if not kept.all():
+        cells, rows, widths, aside = cells.filter(kept), rows[kept], widths[kept], aside[kept]
+    if last and cells.width > 1:
+        aside[_body_height(cells, rows, widths) :] = True
+    notes += _aside_notes(cells, rows, aside, file)
+    needed = max(place for place, name in enumerate(header.names, 1) if name)
+    if cells.width > 1 and len(short := np.flatnonzero((widths < needed) & ~aside)):
+        said = (
+            f"row {rows[short[0]]} of {file.name} has {counted(int(widths[short[0]]), 'cell')}, "
+            f"where the header has {needed}. The rest of such a row is taken as missing."
+        )
+        notes.append(Note("short-rows", said, important=True))
+    return Batch(cells, rows, grid.done, aside if aside.any() else None, tuple(notes))
+
+
+def _totals_label(cells: pl.DataFrame, index: int) -> str | None:
+    """The column in which a row says `Total`, if the rest of the row is figures or empty."""
+    row = pl.Series(cells.row(index), dtype=pl.String)
+    words = (~row.str.contains(_FIGURES)).arg_true()
+    if len(words) == 1 and row.str.contains(_TOTALS)[words[0]]:
+        return str(cells.columns[words[0]])
+    return None
+
+
+def _body_height(cells: pl.DataFrame, rows: NDArray[np.int64], widths: NDArray[np.int64]) -> int:
+    """The height without the totals and the footnotes that close the table."""
+    height = cells.height
+    for index in range(height - 1, max(0, height - _CLOSING_ROWS), -1):
+        first, *others = ((cell or "").strip() for cell in cells.row(index))
+        if not any(others) and not first[:1].isdigit():
+            apart = rows[index] > rows[index - 1] + 1 or widths[index] == 1
+            blank_above = not any(cells.row(index - 1))
+            if first and (apart or blank_above) and cells.width > 2:
+                height = index
+            if not first or not _totals_label(cells, index):
+                continue
+        name = _totals_label(cells, index)
+        if name is None or (cells[name] == cells[index, name]).sum() > 1:  # `total` as a value
+            break
+        height = index
+    return height
+
+
+def _aside_notes(
+    cells: pl.DataFrame, rows: NDArray[np.int64], aside: NDArray[np.bool_], file: TableFile
+) -> list[Note]:
+    labels = [
+        f"row {rows[index]} (`{label.strip()[:30]}`)"
+        for index in np.flatnonzero(aside).tolist()
+        if (label := next((cell for cell in cells.row(index) if (cell or "").strip()), None))
+    ]
+    if not labels:
+        return []
+    said = f"left out {listing(labels, 3)} of {file.name}, as totals or a footnote."
+    return [Note("totals-row", said, important=True)]

@@ -1,0 +1,108 @@
+"""JSON Lines: one object to a line. An absent key is a missing value."""
+
+import json
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rulewood.errors import RulewoodError
+from rulewood.table.frames import checked_names
+from rulewood.table.options import TableFile
+from rulewood.table.sheet import FAILURES, Batch, Sheet, cause, no_rows
+from rulewood.table.source import decoded, line_blocks
+from rulewood.tree.values import Kind
+
+
+def jsonl_sheet(file: TableFile) -> Sheet:
+    """Open a file, after one pass that finds the keys and types of all its lines."""
+    shapes, numeric = [], set[str]()
+    for block, rows, _ in _blocks(file):
+        frame, block = _read(block, rows, None, file)
+        shapes.append(frame.clear())
+        numeric |= _keys_with_numbers(block, frame)
+    if not shapes or not any(shape.width for shape in shapes):
+        raise no_rows(file)
+    try:
+        schema = pl.concat(shapes, how="diagonal_relaxed").schema
+    except FAILURES as error:
+        raise _clash(file, error) from None
+
+    def batches() -> Iterator[Batch]:
+        for block, rows, done in _blocks(file):
+            yield Batch(_read(block, rows, schema, file)[0], rows, done)
+
+    names = checked_names(schema.names(), file.name)
+
+    def guessed(name: str) -> tuple[Kind, ...]:
+        return ("number",) if name in numeric else ("date",)
+
+    return Sheet(file, names, batches, guessed, row_word="line")
+
+
+def _blocks(file: TableFile) -> Iterator[tuple[bytes, NDArray[np.int64], float]]:
+    """Lines that are not blank, their numbers, and the share of the file read."""
+    first = 1
+    for block, done in line_blocks(file):
+        lines = block.splitlines()
+        rows = [number for number, line in enumerate(lines, first) if line.strip()]
+        if rows:
+            yield b"\n".join(lines[row - first].strip() for row in rows), np.array(rows), done
+        first += len(lines)
+
+
+def _read(
+    block: bytes, rows: NDArray[np.int64], schema: pl.Schema | None, file: TableFile
+) -> tuple[pl.DataFrame, bytes]:
+    """The block's frame, and the block as Polars took it."""
+    if block.startswith(b"{"):
+        try:
+            frame = pl.read_ndjson(block, schema=schema, infer_schema_length=None)
+            if frame.height == len(rows):
+                return frame, block
+        except FAILURES:
+            pass
+    lines = zip(block.split(b"\n"), rows.tolist(), strict=True)
+    block = "\n".join(_standard(line, row, file) for line, row in lines).encode()
+    try:
+        return pl.read_ndjson(block, schema=schema, infer_schema_length=None), block
+    except FAILURES as error:
+        raise _clash(file, error) from None
+
+
+def _standard(line: bytes, row: int, file: TableFile) -> str:
+    """A line in standard JSON, with null for the NaN that Python writes."""
+    text = decoded(line, file, row)
+    try:
+        record = json.loads(text, parse_constant=lambda word: None if word == "NaN" else word)
+        if isinstance(record, dict):
+            return json.dumps(record)
+        problem = "it is not an object"
+    except (ValueError, RecursionError) as error:
+        problem = f"{getattr(error, 'msg', 'it is too deep or too long')}".lower()
+    raise RulewoodError(
+        f"line {row} of {file.name} is not a row of JSON Lines: {problem}. "
+        'Write one object to a line, such as {"age": 31, "job": "fixed"}.'
+    )
+
+
+def _keys_with_numbers(block: bytes, frame: pl.DataFrame) -> set[str]:
+    """Polars turns numbers into text where a key has both, so those are looked for again."""
+    numeric = {name for name, dtype in frame.schema.items() if dtype.is_numeric()}
+    doubtful = {
+        column.name: pl.Float64
+        for column in frame.get_columns()
+        if column.dtype == pl.String and column.cast(pl.Float64, strict=False).count()
+    }
+    if doubtful:
+        numbers = pl.read_ndjson(block, schema=doubtful, ignore_errors=True)
+        numeric |= {column.name for column in numbers.get_columns() if column.count()}
+    return numeric
+
+
+def _clash(file: TableFile, error: BaseException) -> RulewoodError:
+    return RulewoodError(
+        f"{file.name} cannot be read as a table: {cause(error)}. "
+        "Give each key the same type of value on every line."
+    )

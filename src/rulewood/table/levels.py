@@ -1,0 +1,49 @@
+"""A column of a file as its distinct texts, so that each is judged only once."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import polars as pl
+from attrs import evolve, frozen
+
+
+@frozen(eq=False, slots=False)
+class Levels:
+    """`raw` is the distinct cells in order of appearance; `texts` is those without outer spaces.
+
+    Cells that are missing have no level. `row_place` words where a row of `cells` is.
+    """
+
+    cells: pl.Series
+    raw: pl.Series
+    texts: pl.Series
+    row_place: Callable[[int], str]
+
+    @property
+    def name(self) -> str:
+        return self.cells.name
+
+    @cached_property
+    def counts(self) -> pl.Series:
+        """How many rows have each level."""
+        tally = self.cells.alias("cell").value_counts()
+        return self.raw.replace_strict(tally["cell"], tally["count"], return_dtype=pl.Int64)
+
+    def where(self, kept: pl.Series) -> "Levels":
+        """Some of the levels; the others count as missing."""
+        return evolve(self, raw=self.raw.filter(kept), texts=self.texts.filter(kept))
+
+    def first(self, marked: pl.Series) -> int:
+        """The earliest of the marked levels."""
+        return int(marked.arg_true()[0])
+
+    def place(self, level: int) -> str:
+        """Where a level first comes."""
+        row = self.cells.index_of(self.raw[level])
+        return f"column `{self.name}`, {self.row_place(row or 0)}"
+
+    def spread(self, values: pl.Series) -> pl.Series:
+        """The whole column, given a value for each level."""
+        if not len(values):
+            return pl.Series(self.name, dtype=values.dtype).extend_constant(None, len(self.cells))
+        return self.cells.replace_strict(self.raw, values, default=None, return_dtype=values.dtype)

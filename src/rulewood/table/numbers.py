@@ -1,0 +1,68 @@
+"""Numerals as numbers, with whole numbers kept exact."""
+
+import polars as pl
+
+from rulewood.errors import RulewoodError
+from rulewood.table.levels import Levels
+from rulewood.tree.values import EXACT_INTEGERS
+
+_SAMPLE = 64
+
+
+def plain_numbers(cells: pl.Series, zeros: bool, fractions: bool) -> pl.Series | None:
+    """The fast way for clean columns; None leaves the decision to the careful one.
+
+    `zeros` allows leading zeros, and `fractions` decimal points.
+    """
+    sample = [cell for cell in cells[:_SAMPLE].to_list() if cell]
+    if sample and not sample[0][-1].isdigit():
+        return None
+    whole = not any("." in cell for cell in sample)
+    numbers = cells.cast(pl.Int64 if whole else pl.Float64, strict=False)
+    if whole and numbers.null_count() > cells.null_count():
+        whole, numbers = False, cells.cast(pl.Float64, strict=False)
+    if numbers.null_count() > cells.null_count() or not numbers.count():
+        return None
+    if not whole:
+        if not fractions or not (any(map(_shows_point, sample)) or _any_shows_point(cells)):
+            return None
+        low, high, total = numbers.min(), numbers.max(), numbers.sum()
+        if total != total or not -EXACT_INTEGERS < low <= high < EXACT_INTEGERS:  # type: ignore[operator]  # noqa: PLR0124
+            return None
+    return numbers if zeros or not _has_leading_zero(cells, numbers) else None
+
+
+def _shows_point(cell: str) -> bool:
+    """Whether a cell's point cannot separate thousands, as that of `1.234` could."""
+    before, point, after = cell.lstrip("+-").partition(".")
+    return bool(point) and (len(after) != 3 or len(before) > 3 or before in ("", "0"))
+
+
+def _any_shows_point(cells: pl.Series) -> bool:
+    return bool(cells.str.contains(r"^[-+]?(0?|[0-9]{4,})\.|\.([0-9]{0,2}|.{4,})$").any())
+
+
+def _has_leading_zero(cells: pl.Series, numbers: pl.Series) -> bool:
+    starting = cells.str.starts_with("0")
+    if not starting.any():
+        return False
+    doubtful = starting & ((numbers >= 1) | cells.str.starts_with("00"))
+    return bool(doubtful.any())
+
+
+def exact_numbers(numerals: pl.Series, floats: pl.Series, levels: Levels) -> pl.Series:
+    """Integers if the numerals are, or if floats would lose their digits; else the floats."""
+    large = (floats.abs() >= EXACT_INTEGERS).fill_null(False)
+    digits = numerals.str.replace(r"\.0*$", "") if large.any() else numerals
+    for dtype in pl.Int64, pl.UInt64:
+        integers = digits.cast(dtype, strict=False)
+        if integers.null_count() == floats.null_count():
+            return integers
+    for level in (large & digits.str.contains(r"^[-+]?[0-9]{1,20}$")).arg_true():
+        if int(digits[level]) != int(floats[level]) and abs(floats[level]) < 2**64:
+            raise RulewoodError(
+                f"{levels.place(level)}: `{levels.texts[level]}` cannot be held exactly in a column "
+                "that also has fractions. Round those, or take the column as text with "
+                f"`--categorical {levels.name}`."
+            )
+    return floats
