@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulewood.errors import RulewoodError, require_choice
+from rulewood.run.encoding import columns_of, matrix_of
 from rulewood.run.program import stepwise_program_of
-from rulewood.run.routing import Steps, columns_of, follow, matrix_of, steps_of
 from rulewood.run.shares import leaf_weight, parents_of
+from rulewood.run.steps import Steps, follow, steps_of
 from rulewood.table.columns import Table
 from rulewood.tree.nodes import Hole, Leaf, Tree, walk
 from rulewood.tree.schema import schema_of
@@ -34,7 +35,6 @@ class _Shape(NamedTuple):
     """A tree's nodes in text order, as arrays. `leaves` is a node's leaf index, or -1."""
 
     steps: Steps
-    entries: NDArray[np.intp]
     parents: NDArray[np.intp]
     leaves: NDArray[np.intp]
     by_parent: NDArray[np.intp]  # all nodes but the root, sorted by parent
@@ -80,7 +80,7 @@ def _shape(tree: Tree) -> _Shape:
     by_parent = np.argsort(parents, kind="stable")[1:]
     last_child = np.zeros(len(parents), bool)
     last_child[by_parent[np.diff(parents[by_parent], append=-1) != 0]] = True
-    return _Shape(steps_of(program), entries, parents, leaves, by_parent, last_child)
+    return _Shape(steps_of(program), parents, leaves, by_parent, last_child)
 
 
 def _spread(
@@ -101,8 +101,8 @@ def _spread(
             early = parts.places <= (first + parts.places.max()) // 2
             todo += [parts.take(np.flatnonzero(~early)), parts.take(np.flatnonzero(early))]
         elif len(parts.rows):
-            exits = follow(shape.steps, matrix, parts.rows, shape.entries[parts.places])
-            todo.append(_descend(shape, parts, exits.astype(np.intp), shares))
+            exits = follow(shape.steps, matrix, parts.rows, shape.steps.entries[parts.places])
+            todo.append(_descend(shape, parts, exits, shares))
 
 
 def _descend(

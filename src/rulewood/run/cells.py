@@ -6,11 +6,11 @@ from math import inf
 from numbers import Integral, Number
 from typing import Any
 
-from rulewood.errors import did_you_mean, listing
+from rulewood.errors import RulewoodError, did_you_mean, listing
 from rulewood.text.printer import declaration_text, literal_text
 from rulewood.tree.declarations import Choice, Feature, Range
 from rulewood.tree.schema import Input
-from rulewood.tree.values import Kind, Value, kind_of, lookalike_key
+from rulewood.tree.values import Kind, Value, kind_of, literal, lookalike_key
 
 _PLAIN = (str, int, float, bool, date)
 _WORDS = {"number": "a number", "date": "a date", "text": "text", "boolean": "true or false"}
@@ -47,21 +47,20 @@ def _plain_number(value: Any) -> float | None:
     return int(value) if abs(rounded) < inf and value == int(value) else rounded
 
 
-def shown(value: Any) -> str:
-    """A value as a message quotes it."""
+def written(value: Any) -> str:
+    """A plain value as the rules would write it."""
     if value is None:
         return "missing"
-    if isinstance(value, str):
-        import json
-
-        return json.dumps(value, ensure_ascii=False)
-    if type(value) not in _PLAIN or not _finite(value):
-        return repr(value)
-    return literal_text(value)
+    try:
+        return literal_text(literal(value))
+    except RulewoodError:
+        return "a number beyond 1e308" if isinstance(value, int) else repr(value)
 
 
-def _finite(value: Any) -> bool:
-    return not isinstance(value, int | float) or abs(value) < 1e308
+def shown(value: Any) -> str:
+    """A plain value as a message writes it: text is always in quotes."""
+    word = written(value)
+    return f'"{word}"' if word == value else word
 
 
 def objector(expected: Input) -> Callable[[Any], str | None]:

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rulewood.run.program import UNLISTED, Scale
-from rulewood.table.columns import Column
+from rulewood.run.program import UNLISTED, Program, Scale
+from rulewood.table.columns import Column, Table
 
 
 class Positions(NamedTuple):
     """A column on a scale, not yet copied: `values`, through `lookup` if any, NaN at `gaps`.
 
-    A negative code takes the last entry of `lookup`.
+    Code c takes entry c + 1 of `lookup`, whose first entry is NaN.
     """
 
     values: NDArray[Any]
@@ -23,16 +23,29 @@ class Positions(NamedTuple):
 
     def write(self, into: NDArray[np.float64]) -> None:
         """Fill an array with the positions."""
-        into[:] = self.values if self.lookup is None else self.lookup.take(self.values)
+        into[:] = self.values if self.lookup is None else np.roll(self.lookup, -1).take(self.values)
         if self.gaps is not None:
             into[self.gaps] = np.nan
 
 
-def positions(scale: Scale, column: Column) -> Positions:
+def columns_of(program: Program, table: Table) -> list[Positions]:
+    """The column for each of a program's slots."""
+    return [_positions(scale, table.column(scale.name)) for scale in program.scales]
+
+
+def matrix_of(columns: list[Positions], height: int) -> NDArray[np.float64]:
+    """The positions of all rows, one slot after another."""
+    matrix = np.empty((len(columns), height))
+    for column, into in zip(columns, matrix, strict=True):
+        column.write(into)
+    return matrix
+
+
+def _positions(scale: Scale, column: Column) -> Positions:
     """Where a valid column's values lie on a scale."""
     if column.kind in ("text", "boolean"):
         places = [scale.marks.get(level, UNLISTED) for level in column.levels]
-        return Positions(column.values, lookup=np.array([*places, np.nan]))
+        return Positions(column.values, lookup=np.array([np.nan, *places]))
     if scale.marks and scale.kind == column.kind:
         return Positions(ranks(column.values, list(scale.marks)), column.missing())
     return Positions(column.values, column.gaps)

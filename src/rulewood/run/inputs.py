@@ -8,11 +8,11 @@ from attrs import evolve
 from numpy.typing import NDArray
 
 from rulewood.errors import RulewoodError, counted
-from rulewood.notes import OnNote, notifier
+from rulewood.notes import OnNote
 from rulewood.run.cells import objector
 from rulewood.run.encoding import ranks
 from rulewood.run.lets import calculators, operands_of
-from rulewood.table.columns import EPOCH, Column, Table
+from rulewood.table.columns import EPOCH, Column, Table, empty_column
 from rulewood.table.loading import load_table
 from rulewood.text.mistakes import require_runnable
 from rulewood.tree.declarations import Choice, Range
@@ -38,17 +38,12 @@ def table_for(
     tree = as_tree(tree)
     require_runnable(tree, holes=True)
     inputs = schema_of(tree).inputs
-    if isinstance(data, Table):
-        table = data
-    else:
-        only = None if extra is True else [*inputs, *(extra or ())]
-        types = {**(typed or {}), **inputs}
-        if isinstance(data, list | tuple) and not data:  # no row, so no key can be absent
-            table = Table({name: _blank(name, 0) for name in only or inputs}, 0)
-        else:
-            table = load_table(
-                data, columns=columns, inputs=types, only=only, on_note=notifier(on_note)
-            )
+    only = None if extra is True else [*inputs, *(extra or ())]
+    table = load_table(
+        data, columns=columns, inputs={**(typed or {}), **inputs}, only=only, on_note=on_note
+    )
+    if not (table.height or table.names):  # an empty list has no row that lacks a key
+        table = Table({name: empty_column(name, 0) for name in only or inputs}, 0)
     checked = {
         name: checked_column(table, expected)
         for name, expected in inputs.items()
@@ -62,7 +57,9 @@ def checked_column(table: Table, expected: Input) -> Column:
     column = table.column(expected.name)
     if (message := column_fault(table, expected)) is not None:
         raise RulewoodError(message)
-    return column if expected.kind in (None, column.kind) else _blank(column.name, table.height)
+    return (
+        column if expected.kind in (None, column.kind) else empty_column(column.name, table.height)
+    )
 
 
 def column_fault(table: Table, expected: Input) -> str | None:
@@ -122,10 +119,6 @@ def _outside(values: NDArray[Any], domain: Range) -> NDArray[np.bool_] | None:
 
 def _stored(value: Any) -> float:
     return value.toordinal() - EPOCH if hasattr(value, "toordinal") else value
-
-
-def _blank(name: str, height: int) -> Column:
-    return Column(name, None, np.full(height, np.nan))
 
 
 def _lets(tree: Tree, columns: Mapping[str, Column], height: int) -> dict[str, Column]:

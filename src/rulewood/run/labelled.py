@@ -17,6 +17,8 @@ from rulewood.tree.nodes import Node, Tree, as_tree
 from rulewood.tree.schema import Input, domain_kind, schema_of
 from rulewood.tree.values import Value, kind_of, sort_key, value_key
 
+MOST_NEW_CLASSES = 1000
+
 
 @frozen(eq=False)
 class Labelled:
@@ -123,6 +125,11 @@ def _outcomes(table: Table, target: Target) -> tuple[Target, NDArray[Any]]:
     present = [levels[code] for code in np.flatnonzero(np.bincount(codes))]
     places = {value_key(label): at for at, label in enumerate(target.classes)}
     new = sorted([label for label in present if value_key(label) not in places], key=sort_key)
+    if len(new) > MOST_NEW_CLASSES:
+        raise RulewoodError(
+            f"`{target.name}` has {len(new):,} values that the rules never decide, and the limit "
+            f"is {MOST_NEW_CLASSES:,}. Name a column of classes with --target (in Python, target=)."
+        )
     places |= {value_key(label): at for at, label in enumerate(new, len(places))}
     recode = np.array([places.get(value_key(level), -1) for level in levels], np.int32)
     return evolve(target, classes=(*target.classes, *new)), recode.take(codes)

@@ -1,0 +1,108 @@
+"""Fresh counts from data."""
+
+from collections.abc import Iterable, Sequence
+from math import isclose
+from typing import Any
+
+import numpy as np
+from attrs import evolve
+
+from rulewood.notes import OnNote
+from rulewood.run.blend import blends, spread_by_data
+from rulewood.run.labelled import Labelled, labelled
+from rulewood.run.routing import reach
+from rulewood.run.tallies import class_weights, moments
+from rulewood.tree.counts import Counts, class_counts, number_counts
+from rulewood.tree.declarations import Target
+from rulewood.tree.nodes import Leaf, Node, Tree, as_tree, leaves
+from rulewood.tree.values import sort_key, value_key
+from rulewood.tree.walks import with_leaves
+
+Brackets = tuple[Counts, ...]
+
+
+def recount(
+    tree: Tree | Node,
+    data: Any,
+    *,
+    target: str | Sequence[str] | None = None,
+    weight: str | None = None,
+    missing: str = "rules",
+    columns: Sequence[str] | None = None,
+    on_note: OnNote | None = None,
+) -> Tree:
+    """The same rules and comments, with each leaf's counts taken from this data.
+
+    The declared class weights apply. With `missing="blend"`, a row whose test is unknown is shared
+    among the branches as the other rows there are, which is how ID3 and C4.5 count.
+    """
+    tree, blend = as_tree(tree), blends(missing)
+    rows = labelled(tree, data, target=target, weight=weight, columns=columns, on_note=on_note)
+    counted = [
+        evolve(leaf, counts=brackets) if isinstance(leaf, Leaf) else leaf
+        for leaf, brackets in zip(leaves(tree), fresh_counts(tree, rows, blend), strict=True)
+    ]
+    return evolve(tree, root=with_leaves(tree.root, counted))
+
+
+def fresh_counts(tree: Tree, rows: Labelled, blend: bool = False) -> list[Brackets]:
+    """For each of `leaves(tree)`, a bracket per target."""
+    size = len(leaves(tree))
+    batches: Iterable[Any] = (
+        spread_by_data(tree, rows.table, rows.weights)
+        if blend
+        else [(slice(None), reach(tree, rows.table), rows.weights)]
+    )
+    totals: list[Any] = [0.0] * len(rows.targets)
+    for picked, places, weights, *_ in batches:  # a leaf's rows all come in one batch
+        for at, (target, outcomes) in enumerate(zip(rows.targets, rows.outcomes, strict=True)):
+            totals[at] += (
+                np.stack(moments(places, outcomes[picked], weights, size), axis=1)
+                if target.classes is None
+                else class_weights(places, outcomes[picked], weights, size, len(target.classes))
+            )
+    pairs = zip(rows.targets, totals, strict=True)
+    per_target = [_brackets(target, total, bool(tree.targets)) for target, total in pairs]
+    return list(zip(*per_target, strict=True))
+
+
+def stale_counts(tree: Tree, rows: Labelled) -> dict[int, Brackets]:
+    """Fresh brackets, by leaf index, for the leaves whose written counts differ from the data's.
+
+    The text does not say how rows with missing values were counted, so the closer way is taken.
+    """
+
+    def stale(blend: bool) -> dict[int, Brackets]:
+        pairs = enumerate(zip(leaves(tree), fresh_counts(tree, rows, blend), strict=True))
+        return {
+            index: fresh
+            for index, (leaf, fresh) in pairs
+            if isinstance(leaf, Leaf) and not all(map(_agree, leaf.counts, fresh))
+        }
+
+    by_rules = stale(blend=False)
+    return min(by_rules, stale(blend=True), key=len) if by_rules else by_rules
+
+
+def _brackets(target: Target, totals: Any, declared: bool) -> list[Counts]:
+    classes = target.classes
+    if classes is None:
+        return [number_counts(weight, sd) for weight, _, sd in totals.tolist()]
+    if not declared:  # then the classes' order is sorted, with those that are new
+        order = sorted(range(len(classes)), key=lambda at: sort_key(classes[at]))
+        return _brackets(
+            evolve(target, classes=[classes[at] for at in order]), totals[:, order], True
+        )
+    return [class_counts(classes, weights) for weights in totals.tolist()]
+
+
+def _agree(written: Counts, fresh: Counts) -> bool:
+    """Equal but for rounding to 6 digits, which whole counts never had."""
+    old, new = ({value_key(label): n for label, n in counts} for counts in (written, fresh))
+    if "n" in old and "sd" not in old and new.keys() == {"n", "sd"}:
+        del new["sd"]
+    pairs = [(old.get(key, 0), new.get(key, 0)) for key in old | new]
+    return all(
+        a == b if a % 1 == b % 1 == 0 else isclose(a, b, rel_tol=2e-5, abs_tol=1e-9)
+        for a, b in pairs
+    )

@@ -1,0 +1,38 @@
+"""What explanations and scores share: they print as tables, and convert to JSON's types."""
+
+from collections.abc import Mapping
+from datetime import date
+from math import isfinite
+from typing import Any
+
+from attrs import fields, has
+
+from rulewood.text.printer import literal_text
+
+
+class Report:
+    """A value whose `str` is for people, in a notebook too."""
+
+    __slots__ = ()
+
+    def as_dict(self) -> Any:
+        """The figures in JSON's types, as `--json` prints them."""
+        return _jsonable(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+
+def _jsonable(value: Any) -> Any:
+    if isinstance(value, float):
+        return value if isfinite(value) else str(value)
+    if isinstance(value, tuple):
+        return list(map(_jsonable, value))
+    if isinstance(value, Mapping):
+        return {
+            key if isinstance(key, str) else literal_text(key): _jsonable(item)
+            for key, item in value.items()
+        }
+    if has(type(value)):
+        return {it.name: _jsonable(getattr(value, it.name)) for it in fields(type(value))}
+    return value.isoformat() if isinstance(value, date) else value

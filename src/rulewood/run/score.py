@@ -1,0 +1,221 @@
+"""How rules fare against known outcomes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from attrs import evolve
+from numpy.typing import NDArray
+
+from rulewood.errors import RulewoodError, did_you_mean, listing
+from rulewood.notes import Note, OnNote, notifier
+from rulewood.run.blend import blends
+from rulewood.run.cells import plain, written
+from rulewood.run.inputs import checked_column, table_for
+from rulewood.run.labelled import Labelled, named_targets, target_input, with_outcomes
+from rulewood.run.predict import Decisions, decide
+from rulewood.run.rules import rules_of
+from rulewood.run.scores import Group, Score, Scores
+from rulewood.run.tallies import class_weights, moments
+from rulewood.table.columns import Table
+from rulewood.text.mistakes import require_runnable
+from rulewood.tree.declarations import Target
+from rulewood.tree.nodes import Node, Tree, as_tree
+from rulewood.tree.schema import schema_of
+from rulewood.tree.values import Value, literal, lookalike_key, value_key
+
+
+def score(
+    tree: Tree | Node,
+    data: Any,
+    *,
+    target: str | Sequence[str] | None = None,
+    positive: Any = None,
+    weight: str | None = None,
+    missing: str = "rules",
+    columns: Sequence[str] | None = None,
+    on_note: OnNote | None = None,
+) -> Score | Scores:
+    """Overall and per-rule figures; with several targets, a tuple with a `Score` for each.
+
+    `target` names the outcome's column, whose values need not be the rules' decisions. `positive`
+    picks the outcome whose rate and lift each rule and decision gets. Class weights do not apply.
+    """
+    tree = as_tree(tree)
+    require_runnable(tree)
+    blends(missing)
+    targets = named_targets(tree, target)
+    if positive is not None and len(targets) > 1:
+        raise RulewoodError("--positive (positive=) needs rules with one target; leave it out.")
+    own = {it.name for it in tree.targets}
+    typed = {it.name: target_input(it, False) for it in targets if _alike(it, own, positive)}
+    kept = [*(it.name for it in targets), *([] if weight is None else [weight])]
+    table = table_for(tree, data, columns=columns, extra=kept, typed=typed, on_note=on_note)
+    observed = [_observed(table, it, it.name in own, positive) for it in targets]
+    rows = with_outcomes(table, observed, weight, on_note)
+    decisions = decide(tree, rows.table, missing)
+    scores = [
+        _score_numbers(decisions, rows, at)
+        if it.classes is None
+        else _score_classes(decisions, rows, at, positive, notifier(on_note))
+        for at, it in enumerate(observed)
+    ]
+    return scores[0] if len(scores) == 1 else Scores(scores)
+
+
+def _alike(target: Target, own: set[str], positive: Any) -> bool:
+    """Whether a file's column is to be read as the rules' own decisions are written."""
+    if target.classes is None:
+        return positive is None and target.name in own
+    textual = all(isinstance(label, str) for label in target.classes)
+    return target.name in own or (textual and (positive is None or positive in target.classes))
+
+
+def _observed(table: Table, target: Target, own: bool, positive: Any) -> Target:
+    """The target as the data has it. Outcomes of another kind than the decisions start afresh."""
+    column, expected = table.column(target.name, "target column"), target_input(target, False)
+    if target.classes is None and positive is None and column.kind not in (None, "number"):
+        raise RulewoodError(
+            f"the rules give numbers, but `{target.name}` holds {column.kind} values. For each "
+            "rule's rate of one of them, name it with --positive (in Python, positive=)."
+        )
+    if target.classes is None:
+        return target if positive is None else Target(target.name, ())
+    if column.kind == expected.kind or (own and positive is None):
+        checked_column(table, expected)
+    return evolve(target, weights=())
+
+
+def _score_numbers(decisions: Decisions, rows: Labelled, at: int) -> Score:
+    actual, weights, leaves = rows.outcomes[at], rows.row_weights, decisions.leaves
+    errors, rules = decisions.outcomes(at) - actual, rules_of(decisions.tree)
+    everyone = np.zeros(len(actual), np.intp)
+    total, _, spread = (float(figure[0]) for figure in moments(everyone, actual, weights, 1))
+    rmse = float(np.hypot(*moments(everyone, errors, weights, 1)[1:])[0])
+    totals, means, _ = (array.tolist() for array in moments(leaves, actual, weights, len(rules)))
+    misses = np.hypot(*moments(leaves, errors, weights, len(rules))[1:]).tolist()
+    hits = np.bincount(leaves, minlength=len(rules)).tolist()
+    groups = [
+        Group(
+            *(rule.leaf.values[at], count, literal(weight), weight / total),
+            name=rule.leaf.name,
+            line=rule.line,
+            mean=mean if weight else None,
+            rmse=miss if weight else None,
+        )
+        for rule, count, weight, mean, miss in zip(rules, hits, totals, means, misses, strict=True)
+    ]
+    return Score(
+        *(rows.targets[at].name, rows.table.height, literal(total), tuple(groups)),
+        rmse=rmse,
+        mae=float(np.average(np.abs(errors), weights=weights)),
+        r2=1 - (rmse / spread) * (rmse / spread) if spread else None,
+    )
+
+
+def _score_classes(
+    decisions: Decisions, rows: Labelled, at: int, positive: Any, notify: OnNote
+) -> Score:
+    target, codes, weights = rows.targets[at], rows.outcomes[at], rows.row_weights
+    classes, rules = target.classes or (), rules_of(decisions.tree)
+    decided, choices = _decided(decisions, at)
+    present = np.flatnonzero(np.bincount(codes, minlength=len(classes))).tolist()
+    comparable = bool({value_key(classes[c]) for c in present} & set(map(value_key, choices)))
+    shown = list(range(len(classes))) if comparable else present
+    outcomes = [classes[code] for code in shown]
+    positive = None if positive is None else _class_named(positive, outcomes, target.name)
+
+    def tally(groups: NDArray[Any], size: int) -> tuple[list[int], NDArray[Any]]:
+        matrix = class_weights(groups, codes, weights, size, len(classes))
+        return np.bincount(groups, minlength=size).tolist(), matrix[:, shown]
+
+    hits, by_decision = tally(decided, len(choices))
+    totals = dict(zip(outcomes, by_decision.sum(axis=0).tolist(), strict=True))
+    total = sum(totals.values())
+    base = {label: weight / total for label, weight in totals.items()}
+
+    def group(decision: Value, count: int, tallies: NDArray[Any], **place: Any) -> Group:
+        weight = float(tallies.sum())
+        if not weight:
+            return Group(decision, count, 0, 0.0, **place)
+        rates = dict(zip(outcomes, (tallies / weight).tolist(), strict=True))
+        focus = decision if positive is None and comparable else positive
+        rate = rates.get(focus)
+        lift = rate / base[focus] if rate is not None and base[focus] else None
+        figures = {"rates": rates, "rate": rate, "lift": lift}
+        return Group(decision, count, literal(weight), weight / total, **figures, **place)  # type: ignore[arg-type]
+
+    per_rule = [
+        group(rule.leaf.values[at], count, tallies, name=rule.leaf.name, line=rule.line)
+        for rule, count, tallies in zip(rules, *tally(decisions.leaves, len(rules)), strict=True)
+    ]
+    if not comparable and positive is None:
+        notify(_unlike(target.name, outcomes, choices))
+    return Score(
+        *(target.name, rows.table.height, literal(total), tuple(per_rule)),
+        decisions=tuple(map(group, choices, hits, by_decision)),
+        positive=positive,
+        rates=base,
+        **(_agreement(outcomes, choices, by_decision) if comparable else {}),
+    )
+
+
+def _decided(decisions: Decisions, at: int) -> tuple[NDArray[Any], Sequence[Value]]:
+    """Each row's index among the decisions that the rules can make, and those decisions."""
+    classes = schema_of(decisions.tree).targets[at].classes
+    if classes is not None:
+        return decisions.outcomes(at), classes
+    numbers, decided = np.unique(decisions.outcomes(at), return_inverse=True)
+    return decided, [literal(number) for number in numbers.tolist()]
+
+
+def _agreement(
+    classes: Sequence[Value], choices: Sequence[Value], by_decision: NDArray[Any]
+) -> dict[str, Any]:
+    """The figures that need the decisions and the outcomes to be the same classes."""
+    weights = dict(zip(choices, by_decision.tolist(), strict=True))
+    confusion = {
+        actual: {choice: literal(weights[choice][at]) for choice in choices}
+        for at, actual in enumerate(classes)
+    }
+    right: dict[Value, Any] = {label: confusion[label].get(label, 0) for label in classes}
+    actual = dict(zip(classes, by_decision.sum(axis=0).tolist(), strict=True))
+    chosen = {label: sum(weights.get(label, ())) for label in classes}
+
+    def ratios(wholes: dict[Value, float]) -> dict[Value, float | None]:
+        return {label: right[label] / whole if whole else None for label, whole in wholes.items()}
+
+    return {
+        "accuracy": sum(right.values()) / sum(actual.values()),
+        "confusion": confusion,
+        "precision": ratios(chosen),
+        "recall": ratios(actual),
+        "f1": ratios({label: (actual[label] + chosen[label]) / 2 for label in classes}),
+    }
+
+
+def _class_named(positive: Any, classes: Sequence[Value], column: str) -> Value:
+    """The class that is this value or, as a command line has only words, is written so."""
+    wanted = plain(positive)
+    for label in classes:
+        if type(label) is type(wanted) and label == wanted:
+            return label
+    spelt = {lookalike_key(str(label)): label for label in classes}
+    word = lookalike_key(str(wanted)).removesuffix(".0")
+    if word not in spelt:
+        raise RulewoodError(
+            f"no row has the outcome {written(wanted)} in `{column}`."
+            f"{did_you_mean(str(wanted), map(str, classes))} "
+            f"--positive (positive=) must be one of: {listing(map(written, classes))}."
+        )
+    return spelt[word]
+
+
+def _unlike(column: str, outcomes: Sequence[Value], choices: Sequence[Value]) -> Note:
+    return Note(
+        "other-outcomes",
+        f"the rules decide {listing(map(written, choices))}, but `{column}` holds "
+        f"{listing(map(written, outcomes))}, so there is no accuracy. For rates and lifts, "
+        "name the outcome of interest with --positive (in Python, positive=).",
+        important=True,
+    )
