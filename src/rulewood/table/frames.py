@@ -38,7 +38,7 @@ def frame_table(data: Any, columns: Iterable[Any] | None, wanted: Wanted) -> Tab
     if isinstance(data, np.ndarray) and data.ndim == 2:
         array = np.asarray(data) if isinstance(data, np.matrix) else data
         return _table(_given_names(columns, data.shape[1]), list(array.T), len(data), wanted)
-    if isinstance(data, Iterable) and not isinstance(data, bytes) and getattr(data, "ndim", 1):
+    if isinstance(data, Iterable) and not isinstance(data, bytes) and _has_items(data):
         return _rows_table(list(data), columns, wanted)
     raise RulewoodError(f"{type(data).__name__} is not a table. {_KINDS_OF_DATA}")
 
@@ -68,6 +68,11 @@ def _is(value: object, module: str, *types: str) -> bool:
     """`isinstance`, without importing a library that the caller has not."""
     library = sys.modules.get(module)
     return library is not None and any(isinstance(value, getattr(library, t)) for t in types)
+
+
+def _has_items(value: Any) -> bool:
+    """False for NumPy's scalars, which pass for collections."""
+    return not hasattr(value, "ndim") or value.ndim > 0
 
 
 def checked_names(labels: Iterable[Any], owner: str = "the data") -> tuple[str, ...]:
@@ -119,7 +124,7 @@ def _lazy_table(lazy: Any, wanted: Wanted) -> Table:
 def _common_length(data: Mapping[Any, Any]) -> int:
     lengths: dict[int, object] = {}
     for name, cells in data.items():
-        listed = hasattr(cells, "__len__") and getattr(cells, "ndim", 1)
+        listed = hasattr(cells, "__len__") and _has_items(cells)
         if not listed or isinstance(cells, str | bytes | Mapping | set | frozenset):
             raise RulewoodError(
                 f"column `{name}` must be a list of values, not {type(cells).__name__}. "

@@ -23,22 +23,10 @@ _WIDE = {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)} | {
     "∞": "inf",
 }
 _CURRENCY = "[$€£¥￥₹]"
-_MONTHS = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-]
+_MONTHS = "january|february|march|april|may|june|july|august|september|october|november|december"
 _TIME = (
-    r"(?i)[ T,]+[0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)? ?([ap]m)? ?(z|utc|[-+][0-9:]{2,5})?$"
+    r"(?i)[ T,]+[0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)?"
+    r" ?([ap]m)? ?(z|utc|[-+][0-9:]{2,5})?$"
 )
 
 
@@ -86,7 +74,7 @@ def _dates(cells: pl.Series) -> Readings:
     d, y = "([0-9]{1,2})", "([0-9]{4})"
     text = pl.first().str.to_lowercase()
     named = text.str.replace(r"([0-9])(st|nd|rd|th)\b", "$1")
-    for number, month in enumerate(_MONTHS, 1):
+    for number, month in enumerate(_MONTHS.split("|"), 1):
         short = "sept?" if month == "september" else month[:3]
         named = named.str.replace(rf"\b({month}|{short})\b\.?", f"<{number}>")
     if not days.str.contains("[A-Za-z]").any():
@@ -115,8 +103,8 @@ def _dates(cells: pl.Series) -> Readings:
 def _date(text: pl.Expr, pattern: str, order: str) -> pl.Expr:
     parts = text.str.extract_groups(pattern)
     year, month, day = (parts.struct[order.index(letter)] for letter in "ymd")
-    century = pl.when(year.str.len_bytes() == 4).then(pl.lit(""))
-    century = century.when(year < "69").then(pl.lit("20")).otherwise(pl.lit("19"))  # as POSIX
+    full = pl.when(year.str.len_bytes() == 4).then(pl.lit(""))
+    century = full.when(year < "69").then(pl.lit("20")).otherwise(pl.lit("19"))  # as POSIX
     spelt = pl.concat_str(century + year, month, day, separator="-")
     return spelt.str.to_date("%Y-%m-%d", strict=False)
 

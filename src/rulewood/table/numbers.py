@@ -1,9 +1,13 @@
 """Numerals as numbers, with whole numbers kept exact."""
 
+from collections.abc import Mapping
+
 import polars as pl
 
 from rulewood.errors import RulewoodError
 from rulewood.table.levels import Levels
+from rulewood.table.sheet import Sheet
+from rulewood.tree.schema import Input
 from rulewood.tree.values import EXACT_INTEGERS
 
 _SAMPLE = 64
@@ -61,8 +65,37 @@ def exact_numbers(numerals: pl.Series, floats: pl.Series, levels: Levels) -> pl.
     for level in (large & digits.str.contains(r"^[-+]?[0-9]{1,20}$")).arg_true():
         if int(digits[level]) != int(floats[level]) and abs(floats[level]) < 2**64:
             raise RulewoodError(
-                f"{levels.place(level)}: `{levels.texts[level]}` cannot be held exactly in a column "
-                "that also has fractions. Round those, or take the column as text with "
+                f"{levels.place(level)}: `{levels.texts[level]}` cannot be held exactly in a "
+                "column that also has fractions. Round those, or take the column as text with "
                 f"`--categorical {levels.name}`."
             )
     return floats
+
+
+def numeral_columns(sheet: Sheet, inputs: Mapping[str, Input]) -> dict[str, pl.DataType]:
+    """The columns of a CSV file that a typed format can hold as numbers with nothing lost.
+
+    `1.10` may be a code, so a fraction's last zero is dropped only where rules expect a number.
+    """
+    kinds = {name: expected.kind for name, expected in inputs.items()}
+    names = [n for n in sheet.names if sheet.separator and kinds.get(n) in (None, "number")]
+    found: dict[str, pl.DataType] = dict.fromkeys(names, pl.Int64())
+    for batch in sheet.batches() if found else ():
+        for name in list(found):
+            cells = batch.cells.get_column(name)
+            if cells.str.contains(r"^(0|-?[1-9][0-9]{0,17})$").all():
+                continue
+            last = "[0-9]+" if kinds.get(name) else "(0|[0-9]*[1-9])"
+            plain = cells.str.contains(rf"^-?(0|[1-9][0-9]*)(\.{last})?$").all()
+            pointed = sheet.separator == "," or _any_shows_point(cells)
+            if plain and pointed and _round_trips(cells):
+                found[name] = pl.Float64()
+            else:
+                del found[name]
+    return found
+
+
+def _round_trips(cells: pl.Series) -> bool:
+    """Whether floats keep all the digits: up to 15 always, and more if a float printed them."""
+    long = cells.filter(cells.str.len_bytes() > 15)
+    return bool((long.cast(pl.Float64).cast(pl.String) == long).all())

@@ -13,39 +13,18 @@ from rulewood.table.levels import Levels
 from rulewood.table.options import option
 from rulewood.tree.values import lookalike_key
 
-_SHORT_WORDS = frozenset(
-    [
-        "y",
-        "n",
-        "t",
-        "f",
-        "m",
-        "no",
-        "ok",
-        "on",
-        "up",
-        "na",
-        "ja",
-        "si",
-        "sí",
-        "да",
-        "mr",
-        "ms",
-        "dr",
-        "mrs",
-        "cab",
-    ]
-)
+_SHORT_WORDS = re.compile("[yntfm]|no|ok|on|up|n/?a|ja|s[ií]|да|mr|mrs|ms|dr|cab")
 
 
 def unified(levels: Levels, letter_case: str | None, on_note: OnNote) -> pl.Series:
     """For each level, the commonest of the spellings that look like it."""
     texts = levels.texts
+    _note_full_stops(levels, texts, on_note)
     plain = texts.str.len_bytes().sum() == texts.str.len_chars().sum()
     if plain:
         keys = texts.str.to_lowercase()
     else:
-        texts = texts.str.normalize("NFC")
+        texts = _composed(texts)
         keys = texts.str.normalize("NFKC").str.strip_chars().str.to_uppercase().str.to_lowercase()
     if keys.n_unique() == len(keys):
         return texts
@@ -73,16 +52,19 @@ def as_listed(
     """For each level, the value that the rules list and that it looks like, or else itself."""
     known = set(listed)
     exact = levels.raw.is_in(list(listed)) if listed else levels.raw.is_null()
-    spellings = levels.raw.zip_with(exact, levels.texts.str.normalize("NFC"))
+    spellings = levels.raw.zip_with(exact, _composed(levels.texts))
     if exact.all() or not listed:
         return spellings
+    _note_full_stops(levels.where(~exact), pl.Series(listed), on_note)
     keys = [_uncased_key] if letter_case == "keep" else [_uncased_key, lookalike_key]
     tables = [(key, groupby(key, listed)) for key in keys]
     padded = {value.lstrip("0"): value for value in listed if re.fullmatch("0[0-9]+", value)}
     texts, changes = spellings.to_list(), []
     for level in (~exact).arg_true():
         text = texts[level]
-        found = next((table[key(text)] for key, table in tables if key(text) in table), [])
+        found: list[str] = next(
+            (table[key(text)] for key, table in tables if key(text) in table), []
+        )
         if text in known or len(found) == 1:
             texts[level] = text if text in known else found[0]
             changes.append((levels.raw[level], texts[level]))
@@ -96,6 +78,26 @@ def as_listed(
     return pl.Series(texts, dtype=pl.String)
 
 
+def _composed(texts: pl.Series) -> pl.Series:
+    """Without differences that cannot be seen: separate accents and no-break spaces."""
+    return texts.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
+
+
+def _note_full_stops(levels: Levels, known: pl.Series, on_note: OnNote) -> None:
+    """`>50K.` beside `>50K` is most likely a slip, but the rules tell them apart."""
+    stopped = levels.texts.str.ends_with(".") | levels.texts.str.ends_with("。")
+    if stopped.any():
+        stems = levels.texts.str.head(-1)
+        twins = stopped & stems.is_in(known.implode()) & (stems != "")
+        if twins.any():
+            odd = levels.first(twins)
+            said = (
+                f"{levels.place(odd)}: `{levels.texts[odd]}` and `{stems[odd]}` count as different "
+                "values. If they are one, remove the full stop."
+            )
+            on_note(Note("full-stop", said, important=True, details=levels.name))
+
+
 def _uncased_key(text: str) -> str:
     return normalize("NFKC", text).strip()
 
@@ -106,7 +108,7 @@ def _is_code(spellings: list[str]) -> bool:
         return False
     key = lookalike_key(spellings[0])
     letters = "".join(letter for letter in key if letter != letter.upper())
-    if key in _SHORT_WORDS or key == "n/a" or len(letters) > 4:
+    if _SHORT_WORDS.fullmatch(key) or len(letters) > 4:
         return False
     if len(letters) <= 2:
         return True
