@@ -1,0 +1,58 @@
+"""A tree as a list of rules that can each be read on their own."""
+
+from attrs import frozen
+
+from rulewood.reason.flatten import Flattener, constant
+from rulewood.reason.outline import descend, located, outline_of
+from rulewood.reason.solver import Path
+from rulewood.reason.space import space_of
+from rulewood.text.mistakes import require_runnable
+from rulewood.text.printer import condition_text, outcome_text
+from rulewood.tree.conditions import Condition
+from rulewood.tree.findings import line_of
+from rulewood.tree.nodes import Hole, Leaf, Node, Tree, as_tree
+
+
+@frozen
+class FlatRule:
+    """`when` is true exactly for the inputs that reach `leaf`; None means for every input.
+
+    A rule that no input reaches has a `when` that is never true, and is not `reachable`.
+    """
+
+    when: Condition | None
+    leaf: Leaf | Hole
+    line: int | None
+    reachable: bool = True
+
+    def __str__(self) -> str:
+        outcome = outcome_text(self.leaf)
+        if not self.reachable:
+            return f"never {outcome}"
+        if self.when is None:
+            return f"always {outcome}"
+        return f"if {condition_text(self.when)} then {outcome}"
+
+
+def list_rules(tree: Tree | Node) -> tuple[FlatRule, ...]:
+    """One rule per leaf, in text order. Every input that the tree accepts satisfies exactly one.
+
+    Bounds are merged, missing values are spelt out, and what the declarations imply is left out.
+    """
+    tree = as_tree(tree)
+    require_runnable(tree, holes=True)
+    tree = located(tree)
+    outline, space = outline_of(tree), space_of(tree)
+    path, flattener = Path(space), Flattener(space)
+    reached = {
+        at: flattener.conjunction(flattener.parts(path))
+        for at in descend(outline, path)
+        if not outline.children[at] and path.possible()
+    }
+
+    def rule(at: int) -> FlatRule:
+        leaf = outline.leaf(at)
+        when = reached[at] if at in reached else constant(next(iter(space.axes)), False)
+        return FlatRule(when, leaf, line_of(tree, leaf.span), at in reached)
+
+    return tuple(map(rule, outline.leaves))

@@ -1,0 +1,58 @@
+"""What findings have in common: a place in the text, and how rules and tests are quoted."""
+
+from collections.abc import Iterable
+
+from rulewood.errors import listing
+from rulewood.reason.examples import Example
+from rulewood.text.printer import condition_text, outcome_text
+from rulewood.tree.conditions import Condition
+from rulewood.tree.findings import Finding, Severity, line_of
+from rulewood.tree.nodes import Hole, Leaf, Tree
+from rulewood.tree.source import Span
+
+_LONGEST_QUOTE = 90
+
+LET_REMEDY = (
+    "proofs take each `let` as a free number. If the formulas make this so, test the features "
+    "themselves; if not, make the case plainer with ranges or `required`"
+)
+BUDGET_REMEDY = "split the largest conditions, or narrow the declarations"
+
+
+def finding(
+    tree: Tree,
+    code: str,
+    severity: Severity,
+    span: Span | None,
+    message: str,
+    remedy: str,
+    *,
+    example: Example | None = None,
+    related: Iterable[tuple[Span | None, str]] = (),
+) -> Finding:
+    """A finding at a place in the tree's text."""
+    places = tuple([(place, label) for place, label in related if place and place != span])
+    line = line_of(tree, span)
+    return Finding(code, severity, line, message, example, remedy=remedy, span=span, related=places)
+
+
+def clipped(text: str) -> str:
+    """Code in backticks, cut short if it is long."""
+    return f"`{text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + '...'}`"
+
+
+def quoted(condition: Condition) -> str:
+    """A condition, for a message."""
+    return clipped(condition_text(condition))
+
+
+def rule_words(tree: Tree, leaf: Leaf | Hole) -> str:
+    """A leaf and its line, for a message."""
+    line = line_of(tree, leaf.span)
+    return clipped(outcome_text(leaf)) + (f" on line {line}" if line else "")
+
+
+def line_words(tree: Tree, spans: Iterable[Span | None]) -> str:
+    """`line 3`, `lines 3, 7`, or nothing."""
+    lines = sorted({line for span in spans if (line := line_of(tree, span))})
+    return f"line{'s' * (len(lines) > 1)} {listing(lines)}" if lines else ""
