@@ -112,3 +112,47 @@ def reach(tree, row):
 def predict(tree, row):
     """That leaf's value."""
     return leaf_for(tree, row).value
+
+
+def _counted(node, classes):
+    """The total of each class, or of `n`, under a node, by the first target's counts."""
+    brackets = [dict(leaf.counts[0]) for leaf in leaves_under(node) if leaf.counts]
+    return [sum(bracket.get(label, 0) for bracket in brackets) for label in classes or ["n"]]
+
+
+def blend(tree, row, classes=None):
+    """For a small tree with counts: the row's class shares, or without `classes` its one mean."""
+    row = completed(tree, row)
+
+    def mixed(node, inherited):
+        own = _counted(node, classes)
+        own = own if sum(own) else inherited
+        below = branches(node)
+        if not below:
+            return [weight / sum(own) for weight in own] if classes else [node.values[0]]
+        taken, weights = branch_taken(node, row), [sum(_counted(b, classes)) for b in below]
+        if taken is not None or not sum(weights):
+            return mixed(below[-1 if taken is None else taken], own)
+        parts = [[w * x for x in mixed(b, own)] for w, b in zip(weights, below, strict=True)]
+        return [sum(column) / sum(weights) for column in zip(*parts, strict=True)]
+
+    return mixed(as_tree(tree).root, None)
+
+
+def spread(tree, rows, weights):
+    """For a small tree: at each leaf, (row index, weight) pairs, divided as C4.5 divides them."""
+    rows = [completed(tree, row) for row in rows]
+
+    def under(node, parts):
+        below = branches(node)
+        if not below:
+            return [parts]
+        taken = {index: branch_taken(node, rows[index]) for index, _ in parts}
+        known = [[part for part in parts if taken[part[0]] == at] for at in range(len(below))]
+        total, found = sum(weight for arm in known for _, weight in arm), []
+        for branch, arm in zip(below, known, strict=True):
+            share = sum(weight for _, weight in arm) / total if total else 1 / len(below)
+            found += under(branch, arm + [(i, w * share) for i, w in parts if taken[i] is None])
+        return found
+
+    return under(as_tree(tree).root, list(enumerate(weights)))

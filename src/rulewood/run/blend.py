@@ -131,4 +131,4 @@ def _descend(
     picks = np.arange(len(sources)) + (np.cumsum(widths)[fork_of] - np.cumsum(fans))[sources]
     weights = stuck.weights[sources] * portions[picks]
     divided = Parts(stuck.rows[sources], branches[picks], weights, np.ones(len(picks), bool))
-    return Parts(*map(np.concatenate, zip(known, divided, strict=True)))
+    return Parts._make(map(np.concatenate, zip(known, divided, strict=True)))

@@ -122,7 +122,7 @@ def _outcomes(table: Table, target: Target) -> tuple[Target, NDArray[Any]]:
     if target.classes is None:
         return target, column.floats()
     levels, codes = _levels(column)
-    present = [levels[code] for code in np.flatnonzero(np.bincount(codes))]
+    present = [levels[code] for code in np.flatnonzero(np.bincount(codes)).tolist()]
     places = {value_key(label): at for at, label in enumerate(target.classes)}
     new = sorted([label for label in present if value_key(label) not in places], key=sort_key)
     if len(new) > MOST_NEW_CLASSES:

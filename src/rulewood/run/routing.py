@@ -1,19 +1,15 @@
 """Sending a table's rows through a tree."""
 
-import sys
-
 import numpy as np
 from numpy.typing import NDArray
 
 from rulewood.run.encoding import columns_of, matrix_of
 from rulewood.run.program import program_of
 from rulewood.run.steps import Steps, follow, steps_of
+from rulewood.run.walker import suits_kernel, walk_table
 from rulewood.table.columns import Table
 from rulewood.tree.conditions import Condition
 from rulewood.tree.nodes import If, Node, Tree, as_tree
-
-_WORTH_COMPILING = 500_000  # rows times steps
-_SMALL = 5_000  # rows that never wait for the compiler, however deep the tree
 
 
 def reach(tree: Tree | Node, table: Table) -> NDArray[np.int32]:
@@ -21,10 +17,7 @@ def reach(tree: Tree | Node, table: Table) -> NDArray[np.int32]:
     tree = as_tree(tree)
     steps, height = tree.derived(_steps), table.height
     columns = columns_of(program_of(tree), table)
-    large = height > _SMALL and height * steps.depth >= _WORTH_COMPILING
-    if steps.size and (large or "rulewood.run.walker" in sys.modules):
-        from rulewood.run.walker import walk_table
-
+    if suits_kernel(steps, height):
         return walk_table(steps, columns, height)
     starts = np.full(height, steps.start)
     return follow(steps, matrix_of(columns, height), np.arange(height), starts).astype(np.int32)

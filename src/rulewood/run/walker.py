@@ -1,17 +1,16 @@
-"""The compiled walk of a program over a large table. Importing this module imports Numba.
+"""The compiled walk of a program over a large table.
 
 Blocks of rows are gathered straight from the caller's columns, whatever their types and strides.
 Then all rows of a block take a step at a time, without branching, so nothing is mispredicted.
 """
 
+import sys
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from rulewood.kernels import compiled, in_parallel, inlined, kernel, thread_count
+from rulewood.kernels import compiled, in_parallel, inlined, kernel, peek, thread_count
 from rulewood.run.encoding import Positions
 from rulewood.run.steps import Steps
 
@@ -19,6 +18,15 @@ _READABLE = tuple(map(np.dtype, ("f8", "f4", "i8", "i4", "i2", "i1")))
 _BLOCK_CELLS = 20_000  # so that a block stays in the core's own cache
 _LEAST_JOB = 1 << 18  # steps that are worth a thread
 _MOST_JOB = 1 << 27  # steps between chances to notice Ctrl-C
+_WORTH_COMPILING = 500_000  # rows times steps
+_SMALL = 5_000  # rows that never wait for the compiler, however deep the tree
+
+
+def suits_kernel(steps: Steps, height: int) -> bool:
+    """Whether the work repays loading the kernel, or it is loaded already."""
+    if height > _SMALL and height * steps.depth >= _WORTH_COMPILING:
+        return True
+    return bool(steps.size and "numba" in sys.modules and compiled(_walk).signatures)  # type: ignore[attr-defined]
 
 
 def walk_table(steps: Steps, columns: list[Positions], height: int) -> NDArray[np.int32]:
@@ -52,28 +60,17 @@ def _source(column: Positions) -> tuple[int, ...]:
     return (_READABLE.index(values.dtype), values.strides[0], *addresses)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _read(typing: Any, address: Any, dtype: Any) -> Any:
-    """The number of a NumPy type that lies at an address."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = context.get_value_type(signature.return_type).as_pointer()
-        return builder.load(builder.inttoptr(arguments[0], pointer), align=1)
-
-    return dtype.instance_type(types.int64, dtype), generate
-
-
 @inlined
 def _copy(address: int, stride: int, dtype: Any, size: int, into: Any) -> None:
     if stride == size:  # a constant stride lets the compiler use vector instructions
         for row in range(len(into)):
-            into[row] = _read(address + row * size, dtype)
+            into[row] = peek(address + row * size, dtype)
     else:
         for row in range(len(into)):
-            into[row] = _read(address + row * stride, dtype)
+            into[row] = peek(address + row * stride, dtype)
 
 
-@kernel
+@inlined
 def _gather(source: Any, first: int, into: Any) -> None:
     """Write one column's positions, from row `first` on."""
     dtype, stride, gaps, lookup = source[0], source[1], source[3], source[4]
@@ -92,10 +89,10 @@ def _gather(source: Any, first: int, into: Any) -> None:
         _copy(address, stride, np.int8, 1, into)
     if lookup:
         for row in range(len(into)):
-            into[row] = _read(lookup + 8 * (max(np.int64(into[row]), -1) + 1), np.float64)
+            into[row] = peek(lookup + 8 * (max(int(into[row]), -1) + 1), np.float64)
     if gaps:
         for row in range(len(into)):
-            into[row] = np.nan if _read(gaps + first + row, np.int8) else into[row]
+            into[row] = np.nan if peek(gaps + first + row, np.int8) else into[row]
 
 
 @kernel
