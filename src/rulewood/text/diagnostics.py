@@ -4,6 +4,7 @@ from itertools import groupby
 
 from rulewood.errors import RulewoodError
 from rulewood.text.layout import width
+from rulewood.text.spelling import literal_text, name_text
 from rulewood.tree.findings import Finding, line_of
 from rulewood.tree.nodes import Hole, Tree
 from rulewood.tree.source import Source, Span
@@ -58,8 +59,6 @@ def render(tree: Tree, finding: Finding) -> str:
 
 
 def _example_text(finding: Finding) -> str:
-    from rulewood.text.spelling import literal_text, name_text
-
     return ", ".join(
         f"{name_text(name)} {'is missing' if value is None else '= ' + literal_text(value)}"
         for name, value in (finding.example or {}).items()

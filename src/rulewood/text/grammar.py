@@ -11,8 +11,8 @@ from lark.lexer import Lexer
 from rulewood.text.builder import Builder
 
 
-class _Fed(Lexer):
-    """Spares Lark building a lexer: the parser is fed by `scanner`, which is faster."""
+class Unlexed(Lexer):
+    """Spares Lark building a lexer: `scanner` does that job, faster."""
 
     def __init__(self, _: object) -> None:
         pass
@@ -32,5 +32,5 @@ def grammar_text() -> str:
 def lalr() -> Lark:
     """The parser, built on first use. It holds nothing of any one text."""
     return Lark(
-        grammar_text(), parser="lalr", lexer=_Fed, transformer=Builder(), keep_all_tokens=True
+        grammar_text(), parser="lalr", lexer=Unlexed, transformer=Builder(), keep_all_tokens=True
     )

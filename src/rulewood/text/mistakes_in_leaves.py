@@ -130,7 +130,7 @@ def _shape_mistake(leaf: Leaf, targets: int, model: Leaf | None) -> Finding | No
             leaf.span,
             f"this leaf gives {counted(len(leaf.values), 'value')}, but {wanted}",
             "give one value for each target; several are written like `(Y, high)`",
-            see=(model and model.span, "the first leaf"),
+            see=(model.span if model else None, "the first leaf"),
         )
     if len(leaf.counts) not in (0, targets):
         brackets = counted(len(leaf.counts), "bracket")

@@ -7,7 +7,8 @@ from rulewood.text.tokens import Slip, Token
 
 MAX_NESTING = 100_000
 MAX_PARENTHESES = 200
-WATCHED = frozenset({"IF", "ELSE", "ELIF", "MATCH", "CASE", "LPAR", "RPAR"})
+_GROUPING = {"LPAR": 1, "RPAR": -1, "NOT": 0, "MINUS": 0}
+WATCHED = _GROUPING.keys() | {"IF", "ELSE", "ELIF", "MATCH", "CASE"}
 
 _TAB = 4
 _FAR = 400  # nobody lines anything up with a word this far into a line
@@ -30,15 +31,15 @@ class Nesting:
     def __init__(self, text: str) -> None:
         self.open: list[Split] = []
         self._text = text
-        self._line_start = self._seen = self._parentheses = 0
+        self._line_start = self._seen = self._parentheses = self._repeats = 0
         self._chain: set[int] = set()  # the columns of the split that the last `else` closed
         self._claims: dict[int, int] = {}  # how many open splits stand at each column
 
     def see(self, token: Token, previous: Token) -> None:
         """Take a token, before the parser does."""
         kind = token.type
-        if kind in ("LPAR", "RPAR"):
-            self._count_parenthesis(token)
+        if kind in _GROUPING:
+            self._count_depth(token, previous)
             return
         column, starts_line = self._place(token, previous)
         if kind in ("ELSE", "ELIF", "CASE") and self.open:
@@ -90,30 +91,28 @@ class Nesting:
             self._claims[column] = 1
 
     def _misleading(self, token: Token, inner: Split, outer: Split) -> Slip:
-        word = token.type.lower()
-        return Slip(
-            inner.keyword.span,
-            f"the `{inner.word}` on line {self.line(inner.keyword)} has no `else`: the `{word}` on "
-            f"line {self.line(token)} lines up with the outer `{outer.word}` on line "
-            f"{self.line(outer.keyword)}",
-            f"give the inner `{inner.word}` its own `else`"
-            + (
-                ""
-                if word == "case" and inner.word == "if"
-                else f", or indent line {self.line(token)} if it belongs to the inner one"
-            ),
-            ((token.span, f"lines up with line {self.line(outer.keyword)}"),),
+        word, line, outer_line = token.type.lower(), self.line(token), self.line(outer.keyword)
+        message = (
+            f"the `{inner.word}` on line {self.line(inner.keyword)} has no `else`: the `{word}` "
+            f"on line {line} lines up with the outer `{outer.word}` on line {outer_line}"
         )
+        remedy = f"give the inner `{inner.word}` its own `else`"
+        if word != "case" or inner.word == "match":
+            remedy += f", or indent line {line} if it belongs to the inner one"
+        label = f"lines up with line {outer_line}"
+        return Slip(inner.keyword.span, message, remedy, ((token.span, label),))
 
     def line(self, token: Token) -> int:
         """The line on which a token stands."""
         return self._text.count("\n", 0, token.start) + 1
 
-    def _count_parenthesis(self, token: Token) -> None:
-        self._parentheses += 1 if token.type == "LPAR" else -1
-        if self._parentheses > MAX_PARENTHESES:
+    def _count_depth(self, token: Token, previous: Token) -> None:
+        """The nodes check their own limits, but only once all of them has been read."""
+        self._parentheses += _GROUPING[token.type]
+        self._repeats = self._repeats + 1 if previous.type == token.type else 1
+        if max(self._parentheses, self._repeats) > MAX_PARENTHESES:
             raise Slip(
                 token.span,
-                f"parentheses are nested more than {MAX_PARENTHESES} deep",
+                f"this is nested more than {MAX_PARENTHESES} levels deep",
                 "split this over several `if`s or `let`s",
             )

@@ -3,17 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
-from lark import UnexpectedToken
-
 from rulewood.errors import RulewoodError
+from rulewood.text.automaton import Stuck, build
 from rulewood.text.comments import Remark, attach
 from rulewood.text.diagnostics import syntax_error
-from rulewood.text.grammar import lalr
 from rulewood.text.nesting import WATCHED, Nesting
 from rulewood.text.printer import feature_names, tests_of
 from rulewood.text.scanner import narrowed, scan
 from rulewood.text.spelling import name_text, quoted
-from rulewood.text.tokens import END, NAMES, Slip, Token
+from rulewood.text.tokens import NAMES, Slip, Token
 from rulewood.tree.conditions import literals_in
 from rulewood.tree.nodes import Tree
 from rulewood.tree.source import Source
@@ -35,7 +33,10 @@ def parse(text: str, name: str = "<text>") -> Tree:
     source = source_of(text, name)
     try:
         return _tree(source)
-    except Slip as slip:
+    except Slip as failure:
+        from rulewood.text.habits import conflict_marker
+
+        slip = conflict_marker(source.text) or failure
         raise syntax_error(source, slip.span, slip.message, slip.remedy, slip.related) from None
 
 
@@ -54,11 +55,11 @@ def source_of(text: str, name: str) -> Source:
 
 
 def _tree(source: Source) -> Tree:
-    text = narrowed(source.text)
-    (declarations, root), remarks = _parts(source.text, text)
-    header, footer = attach(remarks, declarations, root, text)
+    reading = _Reading(source.text)
+    declarations, root = reading.parts()
+    header, footer = attach(reading.remarks, declarations, root, reading.text)
     tree = Tree(root, declarations, header=header, footer=footer, source=source)
-    for word in _features_used_as_values(tree, text):
+    for word in _features_used_as_values(tree, reading.text):
         raise Slip(
             word.span,
             f"`{word.value}` is a feature, and a test compares one feature with fixed values",
@@ -68,29 +69,39 @@ def _tree(source: Source) -> Tree:
     return tree
 
 
-def _parts(original: str, text: str) -> tuple[Any, list[Remark]]:
-    state = lalr().parse_interactive("").parser_state
-    feed, nesting = state.feed_token, Nesting(original)
-    remarks = []
-    previous = token = Token("START", "", 0, 0)
-    try:
-        for token in scan(text):
-            kind = token.type
+class _Reading:
+    """One pass over a text. Comments and indentation are noted on the way to the grammar."""
+
+    def __init__(self, original: str) -> None:
+        self.original, self.text = original, narrowed(original)
+        self.remarks: list[Remark] = []
+        self._nesting = Nesting(original)
+        self._previous = self._token = Token("START", "", 0, 0)
+
+    def parts(self) -> Any:
+        try:
+            return build(self._tokens())
+        except Stuck as stuck:
+            from rulewood.text.scene import Scene
+            from rulewood.text.slips import explain
+
+            place = self.original, self.text, self._token, self._previous
+            raise explain(Scene(*place, stuck.wanted, stuck.parts, self._nesting)) from None
+        except RulewoodError as error:  # a condition or formula past its limit
+            cause, _, remedy = str(error).removesuffix(".").partition(". ")
+            raise Slip(self._previous.span, cause, remedy[:1].lower() + remedy[1:]) from None
+
+    def _tokens(self) -> Iterator[Token]:
+        for token in scan(self.text):
+            kind = token[0]
             if kind == "COMMENT":
-                remarks.append(Remark(token, previous.end))
+                self.remarks.append(Remark(token, self._previous.end))
                 continue
             if kind in WATCHED:
-                nesting.see(token, previous)
-            parts = feed(token, kind == END)  # type: ignore[arg-type]
-            previous = token
-    except UnexpectedToken as error:
-        from rulewood.text.slips import explain
-
-        raise explain(text, token, previous, error.expected, state.value_stack, nesting) from None
-    except RulewoodError as error:  # a condition or formula past its limit
-        cause, _, remedy = str(error).removesuffix(".").partition(". ")
-        raise Slip(previous.span, cause, remedy[:1].lower() + remedy[1:]) from None
-    return parts, remarks
+                self._nesting.see(token, self._previous)
+            self._token = token
+            yield token
+            self._previous = token
 
 
 def _features_used_as_values(tree: Tree, text: str) -> Iterator[Token]:

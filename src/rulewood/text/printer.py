@@ -56,7 +56,7 @@ def to_text(tree: Tree | Node, counts: bool = True) -> str:
     """The canonical text. Without `counts`, the leaves' brackets are left out."""
     tree = as_tree(tree)
     features = feature_names(tree)
-    lines = _comment_lines(tree.header) + [""] if tree.header else []
+    lines = [*_comment_lines(tree.header), ""] if tree.header else []
     for _, group in groupby(tree.declarations, key=lambda item: isinstance(item, Assert)):
         for item in group:
             lines += _commented("", declaration_text(item, features), [item.comments])

@@ -13,7 +13,6 @@ from rulewood.text.tokens import END, UNKNOWN, Slip, Token
 from rulewood.tree.source import Span
 from rulewood.tree.values import literal
 
-
 _BAD_NUMBER = r"[0-9][\w.]+"  # `007`, `5.`, `3rd`: one piece, of no terminal
 
 

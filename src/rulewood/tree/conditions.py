@@ -95,7 +95,7 @@ class In(_Logic):
 
     feature: str = field(converter=checked_name)
     values: tuple[Value, ...] = field(converter=distinct_literals, eq=set_key)
-    negated: bool = False
+    negated: bool = field(default=False, converter=bool)
     span: Span | None = field(default=None, eq=False, repr=False, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
@@ -108,7 +108,7 @@ class Missing(_Logic):
     """`feature is missing`, or `is not missing`: the only tests that are never unknown."""
 
     feature: str = field(converter=checked_name)
-    negated: bool = False
+    negated: bool = field(default=False, converter=bool)
     span: Span | None = field(default=None, eq=False, repr=False, kw_only=True)
 
 

@@ -14,7 +14,12 @@ Counts = tuple[tuple[Value, float], ...]
 def checked_counts(pairs: Any) -> Counts:
     """One bracket, from a mapping or from pairs."""
     items = pairs.items() if isinstance(pairs, Mapping) else pairs
-    counts: Any = tuple([(literal(label), literal(weight)) for label, weight in items])
+    try:
+        counts: Any = tuple([(literal(label), literal(weight)) for label, weight in items])
+    except RulewoodError:
+        raise
+    except (TypeError, ValueError):
+        raise RulewoodError(f"counts are like {{'N': 1, 'Y': 5}}, not {pairs!r}") from None
     for label, weight in counts:
         if type(weight) not in (int, float) or weight < 0:
             raise RulewoodError(f"the count of {label!r} is {weight!r}; use a number, 0 or more")

@@ -4,10 +4,12 @@ from collections.abc import Hashable
 from typing import Any, Literal
 
 from attrs import field, frozen
+from attrs.converters import optional
 
-from rulewood.tree.conditions import Condition
+from rulewood.errors import RulewoodError, require_choice
+from rulewood.tree.conditions import Condition, checked_condition
 from rulewood.tree.counts import Counts, checked_counts, counts_key
-from rulewood.tree.formulas import Formula
+from rulewood.tree.formulas import Formula, checked_formula
 from rulewood.tree.source import NO_COMMENTS, Comments, Span
 from rulewood.tree.values import Value, checked_name, distinct_literals, literal, set_key, value_key
 
@@ -16,13 +18,20 @@ def _bound(value: Any) -> Value | None:
     return None if value is None else literal(value)
 
 
+def _bound_key(value: Value | None) -> Hashable:
+    return None if value is None else value_key(value)
+
+
 @frozen
 class Range:
     """`number`, `integer` or `date`, within inclusive bounds if there are any."""
 
     kind: Literal["number", "integer", "date"] = "number"
-    low: Value | None = field(default=None, converter=_bound)
-    high: Value | None = field(default=None, converter=_bound)
+    low: Value | None = field(default=None, converter=_bound, eq=_bound_key)
+    high: Value | None = field(default=None, converter=_bound, eq=_bound_key)
+
+    def __attrs_post_init__(self) -> None:
+        require_choice("kind", self.kind, ("number", "integer", "date"))
 
 
 @frozen
@@ -30,7 +39,7 @@ class Choice:
     """`{a, b}`; when open, `{a, b, ...}`."""
 
     values: tuple[Value, ...] = field(converter=distinct_literals, eq=set_key)
-    open: bool = False
+    open: bool = field(default=False, converter=bool)
 
 
 @frozen
@@ -70,7 +79,14 @@ class Feature(_Written):
 
     name: str = field(converter=checked_name)
     domain: Domain
-    required: bool = False
+    required: bool = field(default=False, converter=bool)
+
+    def __attrs_post_init__(self) -> None:
+        if not isinstance(self.domain, Range | Choice | Text):
+            raise RulewoodError(
+                f"the domain of `{self.name}` is {self.domain!r}. "
+                "Use Range('number'), Choice(['a', 'b']) or Text()."
+            )
 
 
 @frozen
@@ -78,15 +94,15 @@ class Let(_Written):
     """`let burden = amount / income`."""
 
     name: str = field(converter=checked_name)
-    formula: Formula
+    formula: Formula = field(converter=checked_formula)
 
 
 @frozen
 class Assert(_Written):
     """`assert premise implies conclusion`; the premise may be absent."""
 
-    premise: Condition | None
-    conclusion: Condition
+    premise: Condition | None = field(converter=optional(checked_condition))
+    conclusion: Condition = field(converter=checked_condition)
 
 
 Declaration = Target | Feature | Let | Assert

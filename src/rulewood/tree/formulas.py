@@ -1,13 +1,13 @@
 """The arithmetic of a `let`."""
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import Any, Literal
 
 from attrs import field, frozen
 
-from rulewood.errors import RulewoodError
+from rulewood.errors import RulewoodError, require_choice
 from rulewood.tree.source import Span
-from rulewood.tree.values import checked_name
+from rulewood.tree.values import checked_name, literal
 
 MAX_FORMULA_NESTING = 150  # which is why code may recurse on a formula; `a + b + c` nests twice
 
@@ -18,6 +18,16 @@ class Ref:
 
     name: str = field(converter=checked_name)
     span: Span | None = field(default=None, eq=False, repr=False, kw_only=True)
+
+
+def checked_formula(formula: Any) -> "Formula":
+    """Refuse anything but a finite number, a `Ref` or arithmetic on those."""
+    if isinstance(formula, Ref | Negate | Arithmetic):
+        return formula
+    number = literal(formula)
+    if isinstance(number, bool) or not isinstance(number, int | float):
+        raise RulewoodError(f"a formula computes with numbers and `Ref`s, not with {formula!r}")
+    return number
 
 
 def _nesting_over(*operands: "Formula") -> int:
@@ -34,10 +44,12 @@ def _nesting_over(*operands: "Formula") -> int:
 class Negate:
     """`-operand`. A negative number is a plain number, never a `Negate`."""
 
-    operand: "Formula"
+    operand: "Formula" = field(converter=checked_formula)
     nesting: int = field(init=False, eq=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
+        if isinstance(self.operand, int | float):
+            raise RulewoodError(f"write {-self.operand} instead of Negate({self.operand})")
         object.__setattr__(self, "nesting", _nesting_over(self.operand))
 
 
@@ -46,11 +58,12 @@ class Arithmetic:
     """`left + right`, in float64."""
 
     op: Literal["+", "-", "*", "/"]
-    left: "Formula"
-    right: "Formula"
+    left: "Formula" = field(converter=checked_formula)
+    right: "Formula" = field(converter=checked_formula)
     nesting: int = field(init=False, eq=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
+        require_choice("op", self.op, ("+", "-", "*", "/"))
         object.__setattr__(self, "nesting", _nesting_over(self.left, self.right))
 
 

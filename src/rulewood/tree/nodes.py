@@ -49,7 +49,9 @@ def _outcome(value: Any) -> Outcome:
 
 
 def _brackets(counts: Any) -> tuple[Counts, ...]:
-    if isinstance(counts, Mapping):
+    if type(counts) in (tuple, list):  # the usual case, spared the slow tests below
+        return tuple(map(checked_counts, counts))
+    if isinstance(counts, Mapping) or not isinstance(counts, Iterable | None):
         return (checked_counts(counts),)
     return tuple(map(checked_counts, counts or ()))
 
@@ -57,7 +59,7 @@ def _brackets(counts: Any) -> tuple[Counts, ...]:
 def _rule_name(name: Any) -> str | None:
     if name is not None and not isinstance(name, str):
         raise RulewoodError(f"a rule's name is text, not {name!r}")
-    return name
+    return name if name is None else str(literal(name))
 
 
 @frozen(eq=False)
@@ -157,7 +159,11 @@ Node = Leaf | Hole | If | Match
 
 
 def _declarations(given: Iterable[Declaration]) -> tuple[Declaration, ...]:
-    return tuple(given)
+    declarations = tuple(given)
+    for item in declarations:
+        if not isinstance(item, Target | Feature | Let | Assert):
+            raise RulewoodError(f"{item!r} is not a Target, Feature, Let or Assert")
+    return declarations
 
 
 @frozen(eq=False, repr=False)

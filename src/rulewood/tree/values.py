@@ -1,6 +1,7 @@
 """The literals of the language: numbers, dates, booleans and text."""
 
 import math
+import re
 from collections.abc import Hashable, Iterable
 from datetime import date, datetime, time
 from numbers import Integral, Number
@@ -13,6 +14,7 @@ Value = str | int | float | bool | date
 Kind = Literal["number", "date", "text", "boolean"]
 
 EXACT_INTEGERS = 2**53  # float64 holds every whole number up to this
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _KINDS: dict[type, Kind] = {
     str: "text",
     int: "number",
@@ -25,6 +27,8 @@ _KINDS: dict[type, Kind] = {
 def literal(value: Any) -> Value:
     """The plain Python form of a value. Whole floats become ints, since `1.0` is `1`."""
     given = type(value)
+    if given is str and (value.isascii() or not _SURROGATE.search(value)):
+        return value
     if given is float:
         if value.is_integer():
             return int(value) if abs(value) < EXACT_INTEGERS else float(value)
@@ -34,6 +38,8 @@ def literal(value: Any) -> Value:
         if value.bit_length() < 1024:
             return int(value)
         raise RulewoodError("a whole number in a rule must be below 1e308")
+    elif given is str:
+        raise RulewoodError(f"{value!r} holds a lone surrogate, which is no character")
     elif given in _KINDS:
         plain: Value = value
         return plain
@@ -41,13 +47,16 @@ def literal(value: Any) -> Value:
         if value == value and value.time() == time():  # noqa: PLR0124  (NaT differs from itself)
             return value.date()
     elif isinstance(value, str):
-        return str.__str__(value)
+        return literal(str.__str__(value))
     elif isinstance(value, Integral):
         return literal(int(value))
     elif isinstance(value, Number) and not isinstance(value, complex):
-        return literal(float(value))  # type: ignore[arg-type]
+        number: Any = value
+        is_whole = math.isfinite(number) and number != float(number) and number == int(number)
+        return literal(int(number) if is_whole else float(number))
     elif getattr(value, "ndim", None) == 0:  # NumPy's booleans and dates
-        return literal(value.item())
+        is_time = value.dtype.kind == "M"  # in nanoseconds, its `item` would be an int
+        return literal((value.astype("M8[us]") if is_time else value).item())
     raise RulewoodError(
         f"{value!r} cannot stand in a rule. Use text, a finite number, a date without a time, "
         "true or false; test for an absent value with `is missing`."
@@ -93,4 +102,4 @@ def checked_name(name: Any) -> str:
     """The name of a feature, target or `let`."""
     if not isinstance(name, str) or not name or "\n" in name or "\r" in name:
         raise RulewoodError(f"{name!r} cannot be a name. Use text, on one line and not empty.")
-    return str.__str__(name)
+    return name if type(name) is str and name.isascii() else str(literal(name))

@@ -1,0 +1,120 @@
+import pytest
+from random_trees import random_tree
+
+import rulewood as rw
+from rulewood.text.diagnostics import render
+from rulewood.text.mistakes import mistakes, require_runnable
+
+HEAD = """target t: {yes, no}
+feature age: integer 0..120
+feature job: {fixed, temp}
+feature city: {Oslo, Lima, ...}
+"""
+
+
+def branch(condition):
+    return f"if {condition} then yes else no"
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "words"),
+    [
+        (HEAD + branch("agee > 1"), "unknown-feature", "did you mean `age`"),
+        (HEAD + branch("t == yes"), "unknown-feature", "is a target"),
+        (HEAD + "assert zzz > 1 always yes", "unknown-feature", "feature zzz: number"),
+        (HEAD + "let a = agee + 1 always yes", "unknown-feature", "did you mean `age`"),
+        ("let a = b let b = 1 always yes", "unknown-feature", "before it is defined"),
+        ("let a = a + 1 always yes", "unknown-feature", "before it is defined"),
+        ("target t: number let a = t always 1", "unknown-feature", "is a target"),
+        (HEAD + branch("job in {temp, Fixed}"), "unknown-value", "did you mean `fixed`"),
+        (HEAD + "match job case tmep then yes else no", "unknown-value", "did you mean `temp`"),
+        (HEAD + "always other", "unknown-value", "`yes`, `no`"),
+        (HEAD + "always yes [yse: 1]", "unknown-value", "did you mean `yes`"),
+        (HEAD + "assert t != yse always yes", "unknown-value", "did you mean `yes`"),
+        ("target t: {0, 1} always true", "unknown-value", "`true`"),
+        ("target t: {a, b} weighted [c: 2] always a", "unknown-value", "`c`"),
+        (HEAD + branch('age > "18"'), "type-mismatch", "without quotes"),
+        (HEAD + branch("age == null"), "type-mismatch", "is missing"),
+        (HEAD + branch("job == 1"), "type-mismatch", '"1"'),
+        (HEAD + branch("job > fixed"), "type-mismatch", "order"),
+        (branch("x > true"), "type-mismatch", "order"),
+        (branch('x == 1 or x == "1"'), "type-mismatch", "first tested here"),
+        (branch("x in {1, true}"), "type-mismatch", "`true`"),
+        (branch("1 < x < 2024-01-31"), "type-mismatch", "a date"),
+        (HEAD + "let a = job + 1 always yes", "type-mismatch", "computes with numbers"),
+        ("let a = x + 1 " + branch("x == p"), "type-mismatch", "used as a number here"),
+        ("let a = x + 1 " + branch("a == p"), "type-mismatch", "`a` is a number"),
+        ("feature x: {1, a} always yes", "type-mismatch", "mix types"),
+        ("feature x: {} always yes", "type-mismatch", "no values"),
+        ("feature x: number 5..1 always yes", "type-mismatch", "lower bound first"),
+        ("feature x: integer 0.2..0.8 always yes", "type-mismatch", "no value"),
+        ("feature x: date 1..2 always yes", "type-mismatch", "2024-01-01"),
+        ("target t: number weighted [a: 1] always 1", "type-mismatch", "no classes"),
+        ("target t: number always high", "type-mismatch", "fixed number"),
+        ("target t: number always 1 [a: 1]", "type-mismatch", "`n` and `sd`"),
+        (HEAD + "always (yes, no)", "type-mismatch", "1 target"),
+        (HEAD + "always yes [] []", "type-mismatch", "2 brackets"),
+        ("if x > 1 then (a, b) else c", "type-mismatch", "first leaf gives 2"),
+        ("if x > 1 then 1 else high", "type-mismatch", "mix types"),
+        ("assert prediction == a always 1", "type-mismatch", "`prediction` is a number"),
+        (HEAD + "let age = 1 always yes", "duplicate-name", "first declared here"),
+        ("always a [a: 1, a: 2]", "duplicate-name", "twice"),
+        ("if x > 1 then ? else no", "hole", "--start"),
+    ],
+)
+def test_errors_parse_and_format_but_do_not_run(text, code, words):
+    tree = rw.parse(text)
+    assert rw.parse(rw.fmt(text)) == tree
+    [finding] = mistakes(tree)
+    assert (finding.code, finding.severity) == (code, "error")
+    assert words in render(tree, finding)
+    with pytest.raises(rw.RulewoodError, match=code):
+        require_runnable(tree)
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        (HEAD + branch("city == Olso"), "unknown-value"),
+        ("assert prediction != maybe " + branch("x > 1"), "unknown-value"),
+        ("if x > 1 then a as R else b as R", "duplicate-name"),
+    ],
+)
+def test_warnings_still_run(text, code):
+    tree = rw.parse(text)
+    assert [(finding.code, finding.severity) for finding in mistakes(tree)] == [(code, "warning")]
+    require_runnable(tree)
+
+
+def test_valid_trees_have_no_errors():
+    for seed in range(200):
+        assert [f for f in mistakes(random_tree(seed)) if f.severity == "error"] == []
+
+
+def test_holes_can_be_allowed():
+    require_runnable(rw.parse("if x > 1 then ? else no"), holes=True)
+    with pytest.raises(rw.RulewoodError, match="maybe"):
+        require_runnable(rw.parse(HEAD + "if age > 1 then ? else maybe"), holes=True)
+
+
+def test_all_are_reported_in_order_and_placed():
+    tree = rw.parse(HEAD + "if agee > 1 then yse\nelse if job == tmep then ?\nelse no", "a.rules")
+    found = mistakes(tree)
+    assert [(finding.line, finding.code) for finding in found] == [
+        *[(5, "unknown-feature"), (5, "unknown-value"), (6, "unknown-value"), (6, "hole")]
+    ]
+    assert render(tree, found[2]).split("\n") == [
+        "a.rules:6:9: error[unknown-value]: `tmep` is not a value of `job`",
+        "  3 | feature job: {fixed, temp}",
+        "    | -------------------------- declared here",
+        "  6 | else if job == tmep then ?",
+        "    |         ^^^^^^^^^^^",
+        "help: did you mean `temp`? If not, add it to the declaration of `job`",
+    ]
+
+
+def test_a_tree_built_in_python_has_findings_without_places():
+    tree = rw.Tree(rw.If(rw.col("x") > "a", "Y", "N"))
+    [finding] = mistakes(tree)
+    assert finding.line is None
+    assert render(tree, finding).startswith("error[type-mismatch]: ")

@@ -1,0 +1,207 @@
+import pickle
+import random
+import re
+
+import pytest
+from random_trees import random_tree
+
+import rulewood as rw
+
+
+def refusal(text):
+    with pytest.raises(rw.RulewoodError) as caught:
+        rw.parse(text, "a.rules")
+    return caught.value
+
+
+@pytest.mark.parametrize(
+    ("condition", "marked", "advice"),
+    [
+        ("x > 1 && y < 2", "&&", "`and`"),
+        ("x > 1 || y < 2", "||", "`or`"),
+        ("!x > 1", "!", "`not`"),
+        ("x <> 1", "<>", "`!=`"),
+        ("x > 1:", ":", "`then`"),
+        ("x == 'a b'", "'a b'", '"a b"'),
+        ("x > 1,000", "1,000", "`1000`"),
+        ("x > 1,5", "1,5", "1.5"),
+        ("x > 50%", "50%", "0.5"),
+        ("x == 007", "007", '"007"'),
+        ("x > .5", ".5", "0.5"),
+        ("x > 5.", "5.", "`5`"),
+        ("x > 5k", "5k", '"5k"'),
+        ("x > 1e999", "1e999", "too large"),
+        ("x > 1e-999", "1e-999", "too small"),
+        ("x > 2024/01/31", "2024/01/31", "2024-01-31"),
+        ("x > 2024-02-30", "2024-02-30", "no such date"),
+        ("x > 2024-01-31 10:00", "2024-01-31 10:00", "time of day"),
+        ("x == missing", "missing", "`x is missing`"),
+        ("x is null", "null", "`is missing`"),
+        ("b > 1 and a == b", "b", '"b"'),
+        ("a in {c, a}", "a", '"a"'),
+        ("x in [a, b]", "[", "{a, b}"),
+        ("x in {}", "{}", "empty"),
+        ("x == a or b", "b", "x in {a, b}"),
+        ("job == part time", "part time", '"part time"'),
+        ("job == part-time", "part-time", '"part-time"'),
+        ("months at address > 3", "months at address", "`months at address`"),
+        ('x == "abc', '"', "not closed"),
+        ("x in {a, b", "{", "`}`"),
+        ("`abc > 1", "`", "not closed"),
+        ("(x > 1", "(", "`)`"),
+        ("x > 1)", ")", "closes nothing"),
+        ("1 < x > 3", "1 < x > 3", "18 <= age < 25"),
+        ("x", "x", "not a test"),
+        ("x + y > 1", "+", "let"),
+        ("case == 1", "case", "reserved"),
+        ('"age" > 3', '"age" > 3', "backticks"),
+        ("x == `a`", "`a`", '"a"'),
+        (r'x == "a\q"', r'"a\q"', "backslash"),
+        (r'x == "\ud800"', r'"\ud800"', "no character"),
+        ("x >\u200b 1", "\ufffd", "ZERO WIDTH SPACE"),
+    ],
+)
+def test_slips_in_a_condition(condition, marked, advice):
+    head, line, carets, remedy = str(refusal(f"if {condition} then Y else N")).split("\n")
+    assert head.startswith("a.rules:1:")
+    assert line[carets.index("^") : len(carets)] == marked
+    assert advice in head + remedy
+
+
+@pytest.mark.parametrize(
+    ("text", "place", "advice"),
+    [
+        ("", (1, 1), "no rules"),
+        ("Y", (1, 1), "always"),
+        ("if x > 1\n  Y\nelse N", (1, 9), "needs `then`"),
+        ("if x > 1 thne Y else N", (1, 10), "did you mean `then`"),
+        ("if x > 1 then Y", (1, 1), "has no `else`"),
+        ("if x > 1 then Y\nif x > 0 then N\nelse M", (1, 1), "`else if`"),
+        ("if x > 1 then Y\nelse", (2, 5), "needs a decision"),
+        ("if x > 1 then Y\nelse: N", (2, 1), "no colon"),
+        ("if x > 1 then Y\nelse N\nelse M", (3, 1), "already complete"),
+        ("if x > 1 then Y else N\nfeature x: number", (2, 1), "above the first `if`"),
+        ("feature x: float\nalways Y", (1, 12), "`number`, `integer` or `date`"),
+        ("feature x number\nalways Y", (1, 11), "`:`"),
+        ("let y = log(x)\nalways Y", (1, 12), "no functions"),
+        ("assert x > 1 then y > 1\nalways Y", (1, 14), "implies"),
+        ("match x\n  case a then Y", (1, 1), "`match` on line 1 has no `else`"),
+        ("feature b: text\nmatch x\n  case b then Y\n  else N", (3, 8), "is a feature"),
+        ("if 收入（万元） > 1 then Y else N", (1, 4), "backticks: `收入（万元）`"),
+        ("if x > 1 then Y\n<<<<<<< HEAD\nelse N\n=======\nelse M\n>>>>>>> b", (2, 1), "conflict"),
+        ("if x > 1 then\n  if y > 1 then Y\nelse N\r\n=======\r\n", (4, 1), "conflict"),
+    ],
+)
+def test_slips_in_a_file(text, place, advice):
+    error = refusal(text)
+    assert (error.line, error.column) == place
+    assert advice in str(error)
+
+
+@pytest.mark.parametrize(
+    ("text", "inner"),
+    [
+        ("if a > 1 then\n  if b > 1 then Y\nelse N", 2),
+        ("if a > 1 then\n  if b > 1 then Y\nelse N\nelse M", 2),
+        ("if a > 1 then\n\tif b > 1 then Y\n\telse if c > 1 then Z\nelif d > 1 then N else M", 3),
+        ("if a > 1 then if b > 1 then Y\nelse N\nelse M", 1),
+        ("if a > 1 then X\nelse if b > 1 then\n  match c\n    case p then Y\nelse N\nelse M", 3),
+        ("match a\n  case p then\n    match b\n      case q then Y\n  case r then N\n  else M", 3),
+        ("match a\n  case p then\n    if b > 1 then Y\n  else N\n  else M", 3),
+    ],
+)
+def test_indentation_must_not_lie(text, inner):
+    error = refusal(text)
+    assert error.line == inner
+    assert f"on line {inner} has no `else`" in str(error)
+    assert "lines up" in str(error)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "if a > 1 then Y\nelse\n  if b > 1 then N\nelse M",
+        "if a > 1 then\n  if b > 1 then Y\n      else N\n else M",
+        "if a > 1 then if b > 1 then Y\n              else N\nelse M",
+    ],
+)
+def test_odd_indentation_that_misleads_nobody_is_fine(text):
+    assert len(rw.leaves(rw.parse(text))) == 3
+
+
+def test_the_caret_is_right_under_wide_characters_and_tabs():
+    assert str(refusal("\nif\t纹理 == 清晰 && 密度 > 1 then 是 else 否")).split("\n") == [
+        "a.rules:2:13: error[syntax]: `&&` does not join tests",
+        "  2 | if  纹理 == 清晰 && 密度 > 1 then 是 else 否",
+        "    |                  ^^",
+        "help: write `and`",
+    ]
+
+
+def test_long_lines_are_clipped():
+    tests = " and ".join(["x > 1"] * 500)
+    _, line, carets, _ = str(refusal(f"if {tests} && {tests} then Y else N")).split("\n")
+    assert len(line) < 120
+    assert line[carets.index("^") :].startswith("&&")
+
+
+def test_an_error_pickles():
+    error = refusal("if x >\n&& 1")
+    copy = pickle.loads(pickle.dumps(error))
+    assert (type(copy), str(copy), copy.line, copy.column) == (type(error), str(error), 2, 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "limit"),
+    [
+        (lambda: f"if {'(' * 10**6}x > 1{')' * 10**6} then Y else N", "200"),
+        (lambda: f"if {'not ' * 65}x > 1 then Y else N", "64"),
+        (lambda: f"let y = {'-' * 10**6}x always Y", "200"),
+        (lambda: f"let y = {' + '.join('x' * 5000)} always Y", "150"),
+        (lambda: f"always {'9' * 10**6}", "1e308"),
+        (lambda: "if x > 1 then " * 100_001, "100,000"),
+        (lambda: " " * 100_000_001, "100 MB"),
+    ],
+)
+def test_limits(text, limit):
+    message = str(refusal(text()))
+    assert limit in message
+    assert len(message) < 600
+
+
+def test_only_text_is_parsed():
+    assert "rw.load" in str(refusal(b"always Y"))
+
+
+SPLICES = [
+    *"\"`“”'(){}[],:.-=<>!?#\\\n\r\t\0\ufeff\ud800，１e_%",
+    *[" if ", " then ", " else ", " elif ", " match ", " case ", " or ", " not ", " in ", " is "],
+    *[" as ", " missing ", " always ", " feature ", " let ", " true ", "..", "...", " 1 ", " x "],
+]
+
+
+def mutated(seed):
+    rng = random.Random(seed)
+    text = str(random_tree(seed % 200, depth=2))
+    for _ in range(rng.randint(1, 3)):
+        start = rng.randrange(len(text) + 1)
+        end = start + rng.choice([0, 0, 1, 5, 30, 10_000])
+        text = (
+            text[:start] + rng.choice(["", rng.choice(SPLICES), text[end : end + 9]]) + text[end:]
+        )
+    return text
+
+
+def test_damaged_text_gives_a_tree_or_a_clear_error():
+    parsed = 0
+    for seed in range(3000):
+        try:
+            tree = rw.parse(mutated(seed))
+        except rw.RulewoodError as error:
+            assert re.match(rf"<text>:{error.line}:{error.column}: error\[syntax\]: ", str(error))
+            assert "\nhelp: " in str(error)
+            assert not re.search(r"\$END|[LR](PAR|BRACE|SQB)|WORD|Token", str(error))
+        else:
+            parsed += 1
+            assert rw.parse(str(tree)) == tree
+    assert 100 < parsed < 2000
