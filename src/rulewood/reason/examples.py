@@ -30,9 +30,12 @@ def example_on(path: Path, overflow: bool = True) -> Example | None:
             if space.lets.keys().isdisjoint(box):
                 return _plain_row(path, box)
             search = Search(space, box)
-            if (row := search.solved(_plain_row(path, box), overflow)) is not None:
-                return {name: row[name] for name in space.inputs}
-            path.assume(negated(joined(True, search.demands())))
+            demands = joined(True, search.demands())
+            if (demands, overflow) not in space.unsolved:
+                if (row := search.solved(_plain_row(path, box), overflow)) is not None:
+                    return {name: row[name] for name in space.inputs}
+                space.unsolved.add((demands, overflow))
+            path.assume(negated(demands))
     return None
 
 

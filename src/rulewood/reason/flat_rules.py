@@ -1,5 +1,7 @@
 """A tree as a list of rules that can each be read on their own."""
 
+from collections.abc import Container
+
 from attrs import frozen
 
 from rulewood.reason.flatten import Flattener, constant
@@ -26,12 +28,16 @@ class FlatRule:
     reachable: bool = True
 
     def __str__(self) -> str:
+        return self.text()
+
+    def text(self, features: Container[str] | None = None) -> str:
+        """The rule on one line. Values that are among the `features` are put in quotes."""
         outcome = outcome_text(self.leaf)
         if not self.reachable:
             return f"never {outcome}"
         if self.when is None:
             return f"always {outcome}"
-        return f"if {condition_text(self.when)} then {outcome}"
+        return f"if {condition_text(self.when, features)} then {outcome}"
 
 
 def list_rules(tree: Tree | Node) -> tuple[FlatRule, ...]:

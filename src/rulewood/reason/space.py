@@ -51,6 +51,7 @@ class Space:
         self.lets: dict[str, Formula] = {}
         self.axioms: list[Claim] = []
         self.unreadable: set[str] = set()  # the stand-ins for tests that have a mistake
+        self.unsolved: set[tuple[Claim, bool]] = set()  # searches for `let` values that failed
         self._ranges: dict[str, tuple[float, float] | None] = {}
         self._guards: dict[int, tuple[If | Match, tuple[Claim, ...]]] = {}
         for axis in self.axes.values():

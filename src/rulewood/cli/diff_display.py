@@ -1,0 +1,234 @@
+"""A comparison of two trees as text, Markdown or JSON.
+
+The git diff driver needs only `as_text(Comparison(old, new))`.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from rulewood.cli.json_parts import decision_json, example_json, rule_json
+from rulewood.errors import counted
+from rulewood.reason.comparison import Comparison, Shift
+from rulewood.reason.diff import change_of, declaration_changes
+from rulewood.reason.shift_conditions import Describer, Gist
+from rulewood.text.diagnostics import _example_text
+from rulewood.text.layout import aligned
+from rulewood.text.printer import (
+    condition_text,
+    declaration_text,
+    feature_names,
+    literal_text,
+    outcome_text,
+)
+from rulewood.tree.conditions import Or
+from rulewood.tree.findings import Finding
+
+if TYPE_CHECKING:
+    from rulewood.reason.swaps import Swap, Swaps
+
+MOST_SHOWN = 20
+_MOST_DECISIONS = 12  # on each side of a swap table
+
+_NO_EXAMPLE = "unproved: found no input that both versions accept, nor a proof that there is none"
+Table = list[list[str]]
+
+
+class _Entry(NamedTuple):
+    """One change, in words."""
+
+    when: str
+    aside: str
+    old: str
+    new: str
+    rows: str
+    example: str | None
+
+
+def as_text(comparison: Comparison, swaps: "Swaps | None" = None, limit: int = MOST_SHOWN) -> str:
+    """The report for a terminal. A `limit` of 0 shows every change."""
+    changes = []
+    for entry in _entries(comparison, swaps, limit):
+        rows = entry.rows and f"   ({entry.rows})"
+        changes.append(f"{entry.when}{entry.aside}:  {entry.old} -> {entry.new}{rows}")
+        if entry.example != "":
+            changes.append(
+                f"  {_NO_EXAMPLE if entry.example is None else 'example: ' + entry.example}"
+            )
+    blocks = [
+        "\n".join(_declarations(comparison)),
+        "\n".join(changes),
+        _summary(comparison, swaps, limit),
+        *(aligned(table, sides) for table, sides in _swap_tables(comparison, swaps)),
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def as_markdown(
+    comparison: Comparison, swaps: "Swaps | None" = None, limit: int = MOST_SHOWN
+) -> str:
+    """The report for a pull request."""
+    blocks = [f"**{_summary(comparison, swaps, limit)}**"]
+    if lines := _declarations(comparison):
+        fence = _fence("\n".join(lines), 3)
+        blocks.append("\n".join([f"{fence}diff", *lines, fence]))
+    changes = [["When", "Old", "New", *["Rows"] * bool(swaps), "Example"]]
+    for entry in _entries(comparison, swaps, limit):
+        rows = [_code(entry.rows)] * bool(swaps)
+        example = _NO_EXAMPLE if entry.example is None else _code(entry.example)
+        changes.append(
+            [_code(entry.when) + entry.aside, _code(entry.old), _code(entry.new), *rows, example]
+        )
+    if comparison.shifts:
+        blocks.append(_markdown_table(changes, "<" * len(changes[0])))
+    for table, sides in _swap_tables(comparison, swaps):
+        cells = [[c if re.fullmatch(r"[\d.,%-]*", c) else _code(c) for c in row] for row in table]
+        blocks.append(_markdown_table(cells, sides))
+    return "\n\n".join(blocks) + "\n"
+
+
+def as_json(comparison: Comparison, swaps: "Swaps | None" = None, limit: int = 0) -> dict[str, Any]:
+    """The report for programs. Each `when` is exact, and `lets` defines the derived names in it."""
+    describer, features, changes = Describer(comparison), _features(comparison), []
+    rated = swaps is not None and swaps.positive is not None
+    for shift in _shown(comparison, limit):
+        change = change_of(comparison, describer, shift)
+        changes.append(
+            {
+                "when": None if change.when is None else condition_text(change.when, features),
+                "old": rule_json(comparison.trees[0], change.old),
+                "new": rule_json(comparison.trees[1], change.new),
+                "example": example_json(change.example),
+                "rows": change.rows,
+                "rate": _rate(shift) if rated else None,
+            }
+        )
+    return {
+        "changes": changes,
+        "more": len(comparison.shifts) - len(changes),
+        "declarations": [
+            {side: item and declaration_text(item) for side, item in pair._asdict().items()}
+            for pair in declaration_changes(*comparison.trees)
+        ],
+        "lets": [declaration_text(let) for let in comparison.common.lets],
+        "rows": swaps.rows if swaps else None,
+        "positive": swaps.positive if swaps else None,
+        "swaps": [
+            {
+                "old": decision_json(swap.old),
+                "new": decision_json(swap.new),
+                "rows": swap.rows,
+                "rate": _rate(swap),
+            }
+            for swap in (swaps.groups if swaps else ())
+        ],
+    }
+
+
+def _shown(comparison: Comparison, limit: int) -> Sequence[Shift]:
+    """In the order of the text, or the largest first if there are rows or too many to show."""
+    shifts = comparison.shifts
+    if 0 < limit < len(shifts) or any(shift.rows for shift in shifts):
+        shifts = sorted(shifts, key=lambda shift: (-(shift.rows or 0), -shift.share))
+    return shifts[: limit or None]
+
+
+def _features(comparison: Comparison) -> frozenset[str]:
+    return feature_names(comparison.trees[0]) | feature_names(comparison.trees[1])
+
+
+def _entries(comparison: Comparison, swaps: "Swaps | None", limit: int) -> Iterator[_Entry]:
+    describer, features = Describer(comparison), _features(comparison)
+    for shift in _shown(comparison, limit):
+        gist, example = describer.gist(shift), describer.example(shift)
+        old, new = map(outcome_text, comparison.leaves(shift))
+        rows = f"{shift.rows:,} of {counted(swaps.rows, 'row')}" if swaps else ""
+        if swaps and swaps.positive is not None and shift.outcomes_known:
+            rows += f", {_percent(_rate(shift))} {literal_text(swaps.positive)}"
+        shown = None if example is None else _example_text(Finding("", "note", None, "", example))
+        yield _Entry(*_when_words(gist, features), old, new, rows, shown)
+
+
+def _when_words(gist: Gist, features: frozenset[str]) -> tuple[str, str]:
+    """The condition, and the words that stand for what it leaves out."""
+    aside = ", in part" if gist.partial else f", in {gist.cases:,} cases" if gist.cases else ""
+    if gist.when is None:
+        every = "some inputs" if aside else "always"
+        return "no earlier rule applies" if gist.after_other_rules else every, aside
+    when = condition_text(gist.when, features)
+    if not gist.after_other_rules:
+        return when, aside
+    return f"({when})" if isinstance(
+        gist.when, Or
+    ) else when, f" and no earlier rule applies{aside}"
+
+
+def _declarations(comparison: Comparison) -> list[str]:
+    return [
+        f"{sign} {declaration_text(item)}"
+        for pair in declaration_changes(*comparison.trees)
+        for sign, item in zip("-+", pair, strict=True)
+        if item is not None
+    ]
+
+
+def _summary(comparison: Comparison, swaps: "Swaps | None", limit: int) -> str:
+    shifts = comparison.shifts
+    if not shifts:
+        narrowed = " for any input that both versions accept" * bool(_declarations(comparison))
+        return f"No decision changes{narrowed}."
+    summary = counted(len(shifts), "change")
+    if swaps:
+        changed = sum(shift.rows or 0 for shift in shifts)
+        summary += f", for {changed:,} of {counted(swaps.rows, 'row')}"
+    if 0 < limit < len(shifts):
+        more = len(shifts) - limit
+        summary += f". Shown: the {limit:,} largest. {more:,} more appear with --limit 0"
+    return summary + "."
+
+
+def _swap_tables(comparison: Comparison, swaps: "Swaps | None") -> Iterator[tuple[Table, str]]:
+    """Old decisions against new and then, given outcomes, the rate of each group that swaps."""
+    if swaps is None or not comparison.shifts:
+        return
+    groups = {(outcome_text(swap.old), outcome_text(swap.new)): swap for swap in swaps.groups}
+    declared = [literal_text(c) for t in comparison.trees[1].targets for c in t.classes or ()]
+    order = list(dict.fromkeys([*declared, *(name for pair in groups for name in pair)]))
+    olds, news = ({pair[side] for pair in groups} for side in (0, 1))
+    if not groups or max(len(olds), len(news)) > _MOST_DECISIONS:
+        return
+    columns = [name for name in order if name in news]
+    matrix = [
+        [old, *(f"{groups[old, new].rows:,}" if (old, new) in groups else "0" for new in columns)]
+        for old in order
+        if old in olds
+    ]
+    yield [["old \\ new", *columns], *matrix], "<" + ">" * len(columns)
+    if swaps.positive is not None:
+        pairs = sorted(groups, key=lambda pair: (pair[0] == pair[1], *map(order.index, pair)))
+        rates = [[*p, f"{groups[p].rows:,}", _percent(_rate(groups[p]))] for p in pairs]
+        yield [["old", "new", "rows", f"{literal_text(swaps.positive)} rate"], *rates], "<<>>"
+
+
+def _rate(group: "Shift | Swap") -> float | None:
+    return (group.positives or 0) / group.outcomes_known if group.outcomes_known else None
+
+
+def _percent(rate: float | None) -> str:
+    return "-" if rate is None else f"{rate:.1%}"
+
+
+def _fence(text: str, shortest: int) -> str:
+    """More backticks than any run of them in the text."""
+    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _code(text: str) -> str:
+    """A table cell in which nothing is markup."""
+    fence, pad = _fence(text, 1), " " * ("`" in text)
+    return text and (fence + pad + text + pad + fence).replace("|", "\\|")
+
+
+def _markdown_table(rows: Table, sides: str) -> str:
+    rule = ["---:" if side == ">" else "---" for side in sides]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (rows[0], rule, *rows[1:]))

@@ -1,0 +1,26 @@
+"""Examples and decisions in JSON's types."""
+
+from collections.abc import Mapping
+from math import isinf
+from typing import Any
+
+from rulewood.tree.findings import line_of
+from rulewood.tree.nodes import Hole, Leaf, Tree
+
+
+def example_json(example: Mapping[str, Any] | None) -> dict[str, Any] | None:
+    """An example. JSON has no infinity, so that is written as text."""
+    if example is None:
+        return None
+    return {k: str(v) if isinstance(v, float) and isinf(v) else v for k, v in example.items()}
+
+
+def decision_json(leaf: Leaf | Hole) -> Any:
+    """A leaf's value, or None for a hole."""
+    return leaf.value if isinstance(leaf, Leaf) else None
+
+
+def rule_json(tree: Tree, leaf: Leaf | Hole) -> dict[str, Any]:
+    """A leaf's decision, name and line."""
+    name = leaf.name if isinstance(leaf, Leaf) else None
+    return {"decision": decision_json(leaf), "name": name, "line": line_of(tree, leaf.span)}

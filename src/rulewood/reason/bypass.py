@@ -1,0 +1,122 @@
+"""Named rules that a missing value slips past, where nothing shows that the author meant it."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator
+
+from rulewood.reason.claims import TRUE, Claim, Within, joined, negated, replaced
+from rulewood.reason.examples import Example, example_on
+from rulewood.reason.outline import Outline, Turn, descend, outline_of
+from rulewood.reason.sets import ABSENT, MISSING, PRESENT, contains, meet
+from rulewood.reason.solver import Path
+from rulewood.reason.space import Space
+from rulewood.reason.wording import finding, rule_words
+from rulewood.text.printer import name_text
+from rulewood.tree.conditions import Condition, Missing, Test, tests_in
+from rulewood.tree.findings import Finding
+from rulewood.tree.formulas import refs_in
+from rulewood.tree.nodes import Hole, If, Leaf, Tree
+from rulewood.tree.walks import branch_conditions
+
+_RULES_PER_FEATURE = 10  # one `required` mends them all, so more would only be noise
+
+
+def missing_bypasses(tree: Tree, space: Space, dead: Container[int]) -> Iterator[Finding]:
+    """A warning for each test and feature by which a missing value avoids a named rule."""
+    outline = outline_of(tree)
+    named = _live_named(outline, dead)
+    if not named:
+        return
+    path, meant, reported = Path(space), _Intent(tree), Counter[str]()
+
+    def first_named(at: int) -> int | None:
+        place = bisect_left(named, at)
+        return named[place] if place < len(named) and named[place] < outline.ends[at] else None
+
+    for at in descend(outline, path, lambda at: first_named(at) is not None):
+        if not outline.children[at] or first_named(at) is None:
+            continue
+        conditions = branch_conditions(outline.split(at))
+        for condition, child in zip(conditions, outline.children[at], strict=False):
+            if (rule := first_named(child)) is None:
+                continue
+            tests = {test.feature: test for test in reversed(list(tests_in(condition)))}
+            for name, test in tests.items():
+                if reported[name] >= _RULES_PER_FEATURE or meant.shown(name, at):
+                    continue
+                example = _slipping(path, condition, name, _turns_between(outline, child, rule))
+                if example is not None:
+                    reported[name] += 1
+                    yield _worded(tree, test, outline.leaf(rule), example)
+
+
+def _live_named(outline: Outline, dead: Container[int]) -> list[int]:
+    named, at = [], 0
+    while at < len(outline.nodes):
+        node = outline.nodes[at]
+        if at not in dead and isinstance(node, Leaf) and node.name is not None:
+            named.append(at)
+        at = outline.ends[at] if at in dead else at + 1
+    return named
+
+
+class _Intent:
+    """Where the author speaks of missing values: in asserts, and at which `if`s."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._outline = outline_of(tree)
+        self._covers: dict[str, set[str]] = {}  # a `let` is missing when any of these is
+        for let in tree.lets:
+            operands = [ref.name for ref in refs_in(let.formula)]
+            self._covers[let.name] = {let.name}.union(*map(self._covered, operands))
+        claims = [c for a in tree.asserts for c in (a.premise, a.conclusion) if c is not None]
+        self._asserted = {name for claim in claims for name in self._spoken_of(claim)}
+        self._places = defaultdict(list)
+        for at, node in enumerate(self._outline.nodes):
+            for name in self._spoken_of(node.condition) if isinstance(node, If) else ():
+                self._places[name].append(at)
+
+    def _covered(self, name: str) -> set[str]:
+        return self._covers.get(name, {name})
+
+    def _spoken_of(self, condition: Condition) -> set[str]:
+        missing = [test.feature for test in tests_in(condition) if isinstance(test, Missing)]
+        return set().union(*map(self._covered, missing))
+
+    def shown(self, name: str, at: int) -> bool:
+        """Whether an assert, or a test above or below this one, asks if the feature is missing."""
+        ends = self._outline.ends
+        places = self._places.get(name, ())
+        return name in self._asserted or any(at < ends[p] and p < ends[at] for p in places)
+
+
+def _turns_between(outline: Outline, top: int, bottom: int) -> Iterator[Turn]:
+    while bottom != top:
+        turn = outline.turns[bottom]
+        yield turn
+        bottom = turn.at
+
+
+def _slipping(path: Path, condition: Condition, name: str, turns: Iterator[Turn]) -> Example | None:
+    """An input that fails the condition, though it would reach the rule if it had this value."""
+    space = path.space
+    if name not in space.axes or not contains(path.values(name), MISSING):
+        return None
+
+    def granted(part: Within) -> Claim:
+        return TRUE if part.name == name and meet(part.cuts, PRESENT) else part
+
+    taken = space.claim(condition)
+    onward = [space.guards(turn.node)[turn.branch] for turn in turns]
+    would_reach = replaced(joined(True, [taken, *onward]), granted)
+    with path.assuming(Within(name, ABSENT), negated(taken), would_reach):
+        return example_on(path, overflow=False)
+
+
+def _worded(tree: Tree, test: Test, rule: Leaf | Hole, example: Example) -> Finding:
+    name = name_text(test.feature)
+    remedy = f"say what happens with a rule for `{name} is missing`"
+    if test.feature in example:
+        remedy += ", or declare the feature `required`"
+    message = f"when `{test.feature}` is missing, an input slips past {rule_words(tree, rule)}"
+    return finding(tree, "missing-bypass", "warning", test.span, message, remedy, example=example)

@@ -1,0 +1,155 @@
+"""One space for two versions of a tree: the inputs that both accept.
+
+A name that means different things in the two, such as a `let` whose formula changed, becomes two
+names: `burden (old)` and `burden (new)`.
+"""
+
+from collections.abc import Mapping
+
+from attrs import evolve
+
+from rulewood.reason.axes import axis_for
+from rulewood.reason.claims import Claim, Within, joined
+from rulewood.reason.examples import Example, example_on
+from rulewood.reason.formulas import renamed_formula
+from rulewood.reason.sets import ABSENT, PRESENT, complement, meet
+from rulewood.reason.solver import Path
+from rulewood.reason.space import Space
+from rulewood.tree.conditions import And, Condition, Not, Or
+from rulewood.tree.declarations import Let
+from rulewood.tree.formulas import refs_in
+from rulewood.tree.nodes import If, Leaf, Match, Node, Tree
+from rulewood.tree.schema import Input, schema_of
+from rulewood.tree.values import Value, lookalike_key
+from rulewood.tree.walks import rewrite
+
+
+class CommonSpace:
+    """`roots` are the two trees' roots in the names of `space`, with their targets in one order."""
+
+    def __init__(self, old: Tree, new: Tree) -> None:
+        inputs = schema_of(old).inputs, schema_of(new).inputs
+        shared = [name for name in inputs[0] if name in inputs[1]]
+        self._retyped = [name for name in shared if _clash(inputs[0][name], inputs[1][name])]
+        self._needed = {name for side in inputs for name, given in side.items() if given.used}
+        self._names = _renamings(old, new, self._retyped)
+        described: dict[str, list[Input]] = {}
+        self.lets: list[Let] = []
+        for tree, given, names in zip((old, new), inputs, self._names, strict=True):
+            for name, one in given.items():
+                described.setdefault(names.get(name, name), []).append(one)
+            self.lets += [_renamed_let(let, names) for let in tree.lets]
+        self.lets = list(dict.fromkeys(self.lets))
+        self.space = Space(described, self.lets)
+        self.roots = (
+            _renamed(old.root, self._names[0]),
+            _renamed(_reordered(new, old), self._names[1]),
+        )
+        self.twins = {name: _twins(inputs[0][name], inputs[1][name]) for name in shared}
+        self._accepted = self._accepted_by_both()
+
+    @property
+    def reads_alike(self) -> bool:
+        """Whether the two trees would read the cells of a file in the same way."""
+        return not self._retyped and not any(self.twins.values())
+
+    def _accepted_by_both(self) -> Claim:
+        claims = [
+            Within(names[name], ABSENT)
+            for name in self._retyped
+            for names in self._names
+            if name in self._needed
+        ]
+        for name, twins in self.twins.items():
+            if twins and name not in self._retyped:
+                claims.append(Within(name, complement(self.space.axes[name].points(twins))))
+        return joined(True, claims)
+
+    def example_on(self, path: Path) -> Example | None:
+        """An input on the path that both trees accept."""
+        with path.assuming(self._accepted):
+            example = example_on(path)
+        for name in self._retyped if example is not None else ():
+            for names in self._names:
+                del example[names[name]]  # type: ignore[union-attr]
+            if name in self._needed:
+                example[name] = None  # type: ignore[index]
+        return example
+
+
+def _clash(old: Input, new: Input) -> bool:
+    """Whether no value, missing aside, suits both."""
+    if old.kind and new.kind and old.kind != new.kind:
+        return True
+    return old.domain != new.domain and not meet(axis_for(old, new).domain, PRESENT)
+
+
+def _twins(old: Input, new: Input) -> list[Value]:
+    """The texts that one tree lists and the other refuses, as a misspelling of one of its own."""
+    twins: list[Value] = []
+    for one, other in ((old, new), (new, old)) if old.kind == new.kind == "text" else ():
+        if own := set(one.listed).difference(other.listed):
+            keys = {lookalike_key(str(value)) for value in other.listed}
+            twins += [value for value in own if lookalike_key(str(value)) in keys]
+    return twins
+
+
+def _renamings(old: Tree, new: Tree, retyped: list[str]) -> tuple[dict[str, str], dict[str, str]]:
+    inputs = {*schema_of(old).inputs, *schema_of(new).inputs}
+    formulas = [{let.name: let.formula for let in tree.lets} for tree in (old, new)]
+    split = {*retyped, *(name for side in formulas for name in side if name in inputs)}
+    for name, formula in formulas[0].items():
+        if name in formulas[1] and (
+            formula != formulas[1][name] or any(ref.name in split for ref in refs_in(formula))
+        ):
+            split.add(name)
+    taken = {*inputs, *formulas[0], *formulas[1]}
+
+    def marked(name: str, side: str) -> str:
+        while (name := f"{name} ({side})") in taken:
+            pass
+        return name
+
+    first, second = (
+        {name: marked(name, side) for name in split if name in lets or name in retyped}
+        for side, lets in zip(("old", "new"), formulas, strict=True)
+    )
+    return first, second
+
+
+def _renamed_let(let: Let, names: Mapping[str, str]) -> Let:
+    formula = renamed_formula(let.formula, lambda name: names.get(name, name))
+    return Let(names.get(let.name, let.name), formula)
+
+
+def _renamed(root: Node, names: Mapping[str, str]) -> Node:
+    def in_condition(condition: Condition) -> Condition:
+        if isinstance(condition, Not):
+            return Not(in_condition(condition.operand))
+        if isinstance(condition, And | Or):
+            return type(condition)(tuple(map(in_condition, condition.operands)))
+        return evolve(condition, feature=names.get(condition.feature, condition.feature))
+
+    def in_node(node: Node) -> Node:
+        if isinstance(node, If):
+            return evolve(node, condition=in_condition(node.condition))
+        if isinstance(node, Match):
+            return evolve(node, feature=names.get(node.feature, node.feature))
+        return node
+
+    return rewrite(root, in_node) if names else root
+
+
+def _reordered(tree: Tree, model: Tree) -> Node:
+    """The root with its leaves' values in the model's order, if both have the same targets."""
+    own, wanted = ([target.name for target in one.targets] for one in (tree, model))
+    if own == wanted or sorted(own) != sorted(wanted):
+        return tree.root
+    order = [own.index(name) for name in wanted]
+
+    def in_node(node: Node) -> Node:
+        if isinstance(node, Leaf):
+            return Leaf([node.values[at] for at in order], name=node.name)
+        return node
+
+    return rewrite(tree.root, in_node)
