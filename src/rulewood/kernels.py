@@ -67,6 +67,17 @@ def compiled(function: Function) -> Function:
     return cast(Function, _dispatcher(function))
 
 
+def is_compiled(function: Any) -> bool:
+    """Whether a kernel is in the cache beside its source, found without importing Numba."""
+    folder = Path(function.__code__.co_filename).with_name("__pycache__")
+    return any(folder.glob(f"*{_cache_name(function)}*.nbi"))
+
+
+def _cache_name(function: Any) -> str:
+    """Numba's cache watches one source file only, so the name stands for the callees' files too."""
+    return f"{function.__name__}_{_fingerprint(function):08x}"
+
+
 def _callees(function: Any) -> dict[str, Any]:
     named = {name: function.__globals__.get(name) for name in function.__code__.co_names}
     return {
@@ -91,8 +102,7 @@ def _dispatcher(function: Any) -> Any:
         return numba.extending.intrinsic(_compiled_peek)
     callees = {name: _dispatcher(callee) for name, callee in _callees(function).items()}
     twin = FunctionType(function.__code__, function.__globals__ | callees, function.__name__)
-    # Numba's cache watches one source file only, so the name stands for the callees' files too.
-    twin.__qualname__ = f"{function.__name__}_{_fingerprint(function):08x}"
+    twin.__qualname__ = _cache_name(function)
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     options |= _OPTIONS[function]
     try:
@@ -135,7 +145,9 @@ def thread_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def in_parallel(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int = 0
+) -> list[Result]:
     """`[work(item) for item in items]`, on all cores. The calling thread takes its share."""
     jobs = list(enumerate(items))[::-1]
     results: list[Any] = [None] * len(jobs)
@@ -154,7 +166,7 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
 
     helpers = [
         threading.Thread(target=drain, daemon=True)
-        for _ in range(min(thread_count(), len(jobs)) - 1)
+        for _ in range(min(threads or thread_count(), len(jobs)) - 1)
     ]
     for helper in helpers:
         helper.start()

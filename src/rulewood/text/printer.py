@@ -152,11 +152,12 @@ def outcome_text(leaf: Leaf | Hole) -> str:
 
 def _leaf_text(leaf: Leaf | Hole, counts: bool) -> str:
     if counts and isinstance(leaf, Leaf):
-        return " ".join([outcome_text(leaf), *map(_bracket, leaf.counts)])
+        return " ".join([outcome_text(leaf), *map(counts_text, leaf.counts)])
     return outcome_text(leaf)
 
 
-def _bracket(counts: Counts) -> str:
+def counts_text(counts: Counts) -> str:
+    """One bracket."""
     pairs = [f"{literal_text(label)}: {literal_text(weight)}" for label, weight in counts]
     return f"[{', '.join(pairs)}]"
 
@@ -228,7 +229,7 @@ def declaration_text(declaration: Declaration, features: Container[str] | None =
     match declaration:
         case Target(name, classes, weights):
             outcomes = "number" if classes is None else f"{{{_listed(classes)}}}"
-            weighted = f" weighted {_bracket(weights)}" if weights else ""
+            weighted = f" weighted {counts_text(weights)}" if weights else ""
             return f"target {name_text(name)}: {outcomes}{weighted}"
         case Feature(name, domain, required):
             return f"feature {name_text(name)}: {domain_text(domain)}{' required' * required}"

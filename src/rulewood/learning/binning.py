@@ -1,0 +1,72 @@
+"""Building the grid: every number goes into one of 255 bins, chosen from a sample.
+
+The bins affect speed only. Every search is exact whatever they are.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from rulewood.kernels import in_parallel
+from rulewood.learning.search.arrays import Grid
+from rulewood.learning.search.engine import Engine
+from rulewood.learning.search.grid import MOST_BINS, STORAGE, choose_edges, fill_bins
+from rulewood.learning.variables import Variable, as_ranks
+from rulewood.tree.values import EXACT_INTEGERS
+
+_SAMPLE = 4096
+_LARGEST_FLOAT = 1e300
+
+
+def binned(variables: Sequence[Variable], rows: int, engine: Engine) -> tuple[list[Variable], Grid]:
+    """The grid, and the variables that it points into, which must be kept alive with it."""
+    with np.errstate(invalid="ignore"):
+        grid = _grid(variables, rows, engine)
+    sizes = np.maximum(-grid.lowest.min(axis=1), grid.highest.max(axis=1)).tolist()
+    limits = [
+        _LARGEST_FLOAT if it.column.values.dtype.kind == "f" else EXACT_INTEGERS for it in variables
+    ]
+    if all(map(float.__lt__, sizes, map(float, limits))):
+        return list(variables), grid
+    safe = [
+        it if size < limit else as_ranks(it)
+        for it, size, limit in zip(variables, sizes, limits, strict=True)
+    ]
+    return safe, _grid(safe, rows, engine)
+
+
+def _grid(variables: Sequence[Variable], rows: int, engine: Engine) -> Grid:
+    count = len(variables)
+    grid = Grid(
+        bins=np.empty((count, rows), np.uint8),
+        bin_count=np.zeros(count, np.int64),
+        lowest=np.full((count, MOST_BINS + 1), np.inf),
+        highest=np.full((count, MOST_BINS + 1), -np.inf),
+        levels=np.array([len(it.levels) for it in variables], np.int64),
+        gap=np.zeros(count),
+        address=np.array([it.values.ctypes.data for it in variables], np.int64),
+        stride=np.array([it.values.strides[0] for it in variables], np.int64),
+        storage=np.array([STORAGE[it.values.dtype] for it in variables], np.int64),
+    )
+    step = max(1, rows // _SAMPLE) | 1  # odd, so that alternating rows are all seen
+    samples = np.empty((count, len(range(0, rows, step))))
+    for feature, variable in enumerate(variables):
+        samples[feature] = variable.values[::step]
+        if 0 < len(variable.levels) <= MOST_BINS:
+            grid.bins[feature] = variable.values
+    samples.sort()
+    edges = np.empty((count, MOST_BINS + 1))
+    engine.run(choose_edges, samples, edges, grid.bin_count)
+
+    def fill(span: tuple[int, int]) -> Grid:
+        own = grid._replace(lowest=grid.lowest.copy(), highest=grid.highest.copy())
+        engine.run(fill_bins, own, edges, *span)
+        return own
+
+    parts = engine.threads_for(3 * rows * count)
+    filled = in_parallel(fill, pairwise([rows * part // parts for part in range(parts + 1)]))
+    return grid._replace(
+        lowest=np.minimum.reduce([part.lowest for part in filled]),
+        highest=np.maximum.reduce([part.highest for part in filled]),
+    )

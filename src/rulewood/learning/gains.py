@@ -1,0 +1,142 @@
+"""Impurity, and how much each column would reduce it: the figures that textbooks work out."""
+
+import math
+from collections.abc import Sequence
+from datetime import date
+from typing import Any, NamedTuple
+
+import numpy as np
+from attrs import evolve
+
+from rulewood.errors import RulewoodError
+from rulewood.learning.batches import batch_of, descend, midpoints, summary_of
+from rulewood.learning.options import Options, names
+from rulewood.learning.plans import NATS_PER_BIT, plan_for, unit_of
+from rulewood.learning.preparing import training_for
+from rulewood.learning.search.arrays import (
+    ENTROPY,
+    FIRST,
+    GAIN,
+    GINI,
+    SPLIT_INFO,
+    WEIGHT,
+    Array,
+    Batch,
+    Splits,
+)
+from rulewood.learning.search.criteria import impurity
+from rulewood.learning.searching import Searcher, impurity_of
+from rulewood.learning.thresholds import thresholds
+from rulewood.learning.totals import channel_offsets
+from rulewood.learning.training import Training
+from rulewood.notes import OnNote, notifier
+from rulewood.run.labelled import with_outcomes
+from rulewood.table.loading import load_table
+from rulewood.tree.declarations import Target
+from rulewood.tree.values import Value
+
+
+class FeatureGain(NamedTuple):
+    feature: str
+    gain: float
+    gain_ratio: float
+    gini: float
+    threshold: Value | None
+
+
+class GainReport(NamedTuple):
+    entropy: float
+    gini: float
+    features: list[FeatureGain]
+
+
+def entropy(labels: Any) -> float:
+    """The entropy of some labels, in bits. Missing labels are left out."""
+    return _impurity(labels, ENTROPY)
+
+
+def gini(labels: Any) -> float:
+    """The Gini index of some labels. Missing labels are left out."""
+    return _impurity(labels, GINI)
+
+
+def _impurity(labels: Any, criterion: int) -> float:
+    if isinstance(labels, str) or not hasattr(labels, "__iter__"):
+        raise RulewoodError(f"expected a list or a column of labels, but got {labels!r}")
+    table = load_table({"labels": labels if hasattr(labels, "__getitem__") else list(labels)})
+    rows = with_outcomes(table, [Target("labels", ())], None, lambda _: None)
+    tally = np.concatenate((np.zeros(FIRST), np.bincount(rows.outcomes[0])))
+    tally[WEIGHT] = rows.table.height
+    impure = impurity(tally, criterion, channel_offsets(rows.targets))
+    return float(impure * unit_of(rows.targets, criterion) / rows.table.height)
+
+
+def gains(
+    data: Any,
+    target: str,
+    categorical: Sequence[str] = (),
+    *,
+    ignore: Sequence[str] = (),
+    weight: str | None = None,
+    columns: Sequence[str] | None = None,
+    on_note: OnNote | None = None,
+) -> Any:
+    """A Polars frame with a row for each feature, on the split that ID3 would make on it.
+
+    `gain` is in bits, on the rows that have a value, times their share. `gain_ratio` divides it by
+    the entropy of the branches, the missing values being one. `gini` is the weighted Gini index of
+    the branches. `threshold` is null for a category, and for a date, whose cut is in `date`.
+    """
+    import polars as pl
+
+    given = {"ignore": ignore, "weight": weight, "columns": columns, "on_note": on_note}
+    rows = gain_report(data, target, categorical=categorical, **given).features
+    schema = dict.fromkeys(FeatureGain._fields, pl.Float64) | {"feature": pl.String}
+    dates = [row.threshold if isinstance(row.threshold, date) else None for row in rows]
+    numbers = [
+        row._replace(threshold=None) if day else row for row, day in zip(rows, dates, strict=True)
+    ]
+    frame = pl.DataFrame(list(map(tuple, numbers)), schema, orient="row")
+    return frame.with_columns(pl.Series("date", dates, pl.Date)) if any(dates) else frame
+
+
+def gain_report(
+    data: Any, target: str, *, columns: Any = None, on_note: OnNote | None = None, **given: Any
+) -> GainReport:
+    """The target's own impurity, and the figures of `gains`."""
+    options = Options(algorithm="id3", task="classification", **given)
+    training = training_for(data, names(target), options, columns, notifier(on_note))
+    batch = batch_of([training.all_rows()])
+    labels, tallies, _ = summary_of(training, batch)
+    whole = [_mean_impurity(training, tallies, criterion) for criterion in (ENTROPY, GINI)]
+    if not training.variables:
+        return GainReport(whole[0], whole[1], [])
+    plan = evolve(plan_for(training, options), leeway=math.inf)
+    searcher = Searcher(training, plan, training.height)
+    search, rows = searcher.search(batch, labels, tallies, np.zeros(1)), []
+    for feature, report in enumerate(search.candidates.reports[:, 0].tolist()):
+        name = training.variables[feature].name
+        if report[GAIN] < 0:  # it has one value only
+            rows.append(FeatureGain(name, 0.0, 0.0, whole[1], None))
+            continue
+        gain = report[GAIN] * plan.unit / float(tallies[0, WEIGHT])
+        ratio = gain / (report[SPLIT_INFO] / NATS_PER_BIT)
+        splits, _ = searcher.splits_on(search, np.array([feature]))
+        rows.append(FeatureGain(name, gain, ratio, *_gini_and_threshold(training, batch, splits)))
+    return GainReport(whole[0], whole[1], rows)
+
+
+def _mean_impurity(training: Training, tallies: Array, criterion: int) -> float:
+    impure = impurity_of(training, tallies, criterion).sum() * unit_of(training.targets, criterion)
+    return float(impure / tallies[:, WEIGHT].sum())
+
+
+def _gini_and_threshold(
+    training: Training, batch: Batch, splits: Splits
+) -> tuple[float, Value | None]:
+    missing_apart = splits._replace(otherwise=splits.width, width=splits.width + 1)
+    branches, neighbours = descend(training, batch, missing_apart, np.array([0]), spread=False)
+    impure = _mean_impurity(training, summary_of(training, branches).tallies[:-1], GINI)
+    if training.variables[splits.feature[0]].levels:
+        return impure, None
+    return impure, thresholds(training, splits.feature, midpoints(splits.cut, neighbours))[0]

@@ -1,0 +1,89 @@
+"""`learn`: from a table to a tree."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from attrs import define, evolve
+
+from rulewood.errors import RulewoodError
+from rulewood.learning.building import tree_from
+from rulewood.learning.growing import Seed, Watcher
+from rulewood.learning.options import Options, checked_options, names
+from rulewood.learning.plans import plan_for
+from rulewood.learning.preparing import training_for
+from rulewood.learning.sketch import Sketch
+from rulewood.learning.training import Training
+from rulewood.learning.trimming import grown_and_pruned
+from rulewood.notes import OnNote, notifier
+from rulewood.tree.nodes import Tree
+
+OnProgress = Callable[[float], object]
+
+
+def learn(
+    data: Any,
+    target: str | Sequence[str] | None = None,
+    algorithm: str = "auto",
+    *,
+    columns: Sequence[str] | None = None,
+    on_note: OnNote | None = None,
+    on_progress: OnProgress | None = None,
+    **options: Any,
+) -> Tree:
+    """Learn a tree that decides `target`, one column or several, from the others.
+
+    `algorithm` is "auto" (the most accurate tree that is still small), "id3", "c45" or "cart".
+
+    Columns: `features`, `ignore`, `categorical`, `weight`.
+    The target: `task`, `classes`, `class_weight`.
+    Splits: `criterion`, `missing`.
+    Stopping: `max_depth`, `max_leaves`, `min_samples_split`, `min_samples_leaf`, `min_gain`,
+    `min_impurity`.
+    Pruning: `prune`, `confidence`, `alpha`, `validation`, `folds`, `seed`.
+    `start` is a tree whose `?` holes are all that is learned.
+    `trace=True` passes each node's working to `on_note`. `on_progress` hears the fraction done.
+
+    The same rows, in any order and on any number of threads, give the same tree.
+    """
+    note, checked = notifier(on_note), checked_options("learn", {"algorithm": algorithm, **options})
+    if checked.trace and on_note is None:
+        raise RulewoodError("trace=True passes its working to `on_note`. Add on_note=print.")
+    training = training_for(data, names(target), checked, columns, note)
+    seeds = [Seed(training.all_rows())]
+    tree = tree_from(training, sketched(training, seeds, checked, note, on_progress))
+    return validated(tree, checked, columns, note)
+
+
+def sketched(
+    training: Training,
+    seeds: Sequence[Seed],
+    options: Options,
+    note: OnNote,
+    on_progress: OnProgress | None = None,
+) -> Sketch:
+    """A finished tree from each seed, by any algorithm. The seeds share the limit on leaves."""
+    plan = plan_for(training, options)
+    watcher = Watcher() if on_progress is None else _Progress(on_progress)
+    if options.trace:
+        from rulewood.learning.trace import Tracer
+
+        watcher = Tracer(training, plan, note)
+    return grown_and_pruned(training, plan, seeds, options, watcher, note)
+
+
+def validated(tree: Tree, options: Options, columns: Sequence[str] | None, note: OnNote) -> Tree:
+    """The tree, pruned on the `validation` table if there is one."""
+    if options.validation is None:
+        return tree
+    from rulewood.learning.prune import pruned
+
+    criterion = "entropy" if options.multiway else options.criterion
+    return pruned(tree, evolve(options, criterion=criterion), None, None, columns, note)
+
+
+@define
+class _Progress(Watcher):
+    report: OnProgress
+
+    def advanced(self, fraction: float) -> None:
+        self.report(fraction)

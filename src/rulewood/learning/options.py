@@ -1,0 +1,153 @@
+"""The options of learning and pruning, checked by name."""
+
+import math
+from collections.abc import Collection, Iterable, Mapping
+from numbers import Integral, Real
+from typing import Any
+
+from attrs import evolve, field, fields_dict, frozen
+
+from rulewood.errors import RulewoodError, require_choice, require_known
+from rulewood.tree.values import Value, distinct_literals
+
+ALGORITHMS = ("auto", "id3", "c45", "cart")
+TASKS = ("classification", "regression")
+CRITERIA = ("gini", "entropy", "error", "squared_error")
+PRUNINGS = ("none", "pessimistic", "cost-complexity", "reduced-error")
+MISSING = ("side", "spread")
+
+# The methods of pruning that each option belongs to. Given alone, it implies the first.
+_PRUNING_OF = {
+    "confidence": ("pessimistic",),
+    "alpha": ("cost-complexity",),
+    "validation": ("reduced-error", "cost-complexity"),
+    "folds": ("cost-complexity", "reduced-error"),
+}
+
+
+def spelt(option: str, value: object = None) -> str:
+    """An option for a message, as the command line and as Python spell it."""
+    flag = f"--{option.replace('_', '-')}"
+    return f"{flag} ({option}=)" if value is None else f"{flag} {value} ({option}={value!r})"
+
+
+def names(given: Any) -> tuple[str, ...]:
+    """Column names, from one name or several."""
+    if given is None:
+        return ()
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return tuple(dict.fromkeys(map(str, given))) if several else (str(given),)
+
+
+def require_number(option: str, value: Any, least: float, whole: bool = False) -> None:
+    """Refuse anything but a finite number of at least `least`."""
+    fits = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    if not (fits and least <= value < math.inf):
+        wanted = "a whole number" if whole else "a number"
+        raise RulewoodError(f"{spelt(option)} is {value!r}; give {wanted}, {least} or more.")
+
+
+def _at_least(least: float, whole: bool = False) -> Any:
+    def validate(_: Any, option: Any, value: Any) -> None:
+        if value is not None:
+            require_number(option.name, value, least, whole)
+
+    return field(default=None, validator=validate)
+
+
+def _choice(choices: tuple[str, ...], default: str | None = None) -> Any:
+    def validate(_: Any, option: Any, value: Any) -> None:
+        if value is not None or default is not None:
+            require_choice(option.name, value, choices)
+
+    return field(default=default, validator=validate)
+
+
+def _classes(given: Any) -> tuple[Value, ...] | None:
+    return None if given is None else distinct_literals(given)
+
+
+@frozen(eq=False, kw_only=True)
+class Options:
+    """None means "not given": the default depends on the algorithm. See `learn`."""
+
+    algorithm: str = _choice(ALGORITHMS, "auto")
+    task: str | None = _choice(TASKS)
+    features: tuple[str, ...] = field(default=(), converter=names)
+    categorical: tuple[str, ...] = field(default=(), converter=names)
+    ignore: tuple[str, ...] = field(default=(), converter=names)
+    weight: str | None = field(default=None, converter=lambda it: None if it is None else str(it))
+    classes: tuple[Value, ...] | None = field(default=None, converter=_classes)
+    class_weight: str | Mapping[Any, float] | None = None
+    criterion: str | None = _choice(CRITERIA)
+    missing: str | None = _choice(MISSING)
+    max_depth: int | None = _at_least(0, whole=True)
+    max_leaves: int | None = _at_least(1, whole=True)
+    min_samples_split: float | None = _at_least(1)
+    min_samples_leaf: float | None = _at_least(1)
+    min_gain: float | None = _at_least(0)
+    min_impurity: float | None = _at_least(0)
+    prune: str | None = _choice(PRUNINGS)
+    confidence: float | None = _at_least(0)
+    alpha: float | None = _at_least(0)
+    validation: Any = None
+    folds: int | None = _at_least(2, whole=True)
+    seed: int | None = _at_least(0, whole=True)
+    start: Any = None
+    trace: bool = False
+
+    @property
+    def multiway(self) -> bool:
+        return self.algorithm in ("id3", "c45")
+
+
+def checked_options(function: str, given: Mapping[str, Any]) -> Options:
+    """The options, with the method of pruning filled in, or a refusal that names what is wrong."""
+    require_known(function, given, fields_dict(Options))
+    options = Options(**given)
+    if options.confidence is not None and not 0 < options.confidence <= 0.5:
+        raise RulewoodError(
+            f"{spelt('confidence')} is {options.confidence}; give a number above 0 and at most "
+            "0.5. Lower values prune more."
+        )
+    if options.multiway:
+        for option, allowed in ("criterion", "entropy"), ("missing", "spread"):
+            if getattr(options, option) not in (None, allowed):
+                raise contradiction(options, option, "algorithm", "Use CART, or leave it out.")
+    for name in options.ignore:
+        for option in "features", "categorical", "weight":
+            if name in names(getattr(options, option)):
+                raise RulewoodError(
+                    f"`{name}` is in both {spelt('ignore')} and {spelt(option)}. Take it out of one."
+                )
+    return evolve(options, prune=_pruning(options))
+
+
+def contradiction(options: Options, option: str, other: str, remedy: str) -> RulewoodError:
+    """The error for two options that do not go together."""
+    values = [getattr(options, name) for name in (option, other)]
+    first, second = (
+        spelt(name, value if isinstance(value, str | int | float) else None)
+        for name, value in zip((option, other), values, strict=True)
+    )
+    return RulewoodError(f"{first} does not go with {second}. {remedy}")
+
+
+def implied_pruning(given: Collection[str]) -> str | None:
+    """The method of pruning that some options belong to."""
+    return next((methods[0] for option, methods in _PRUNING_OF.items() if option in given), None)
+
+
+def _pruning(options: Options) -> str | None:
+    given = [option for option in _PRUNING_OF if getattr(options, option) is not None]
+    if options.algorithm == "auto" and options.prune is None and given in ([], ["folds"]):
+        return None  # it chooses its own size
+    usual = "pessimistic" if options.algorithm == "c45" else "none"
+    method = options.prune or implied_pruning(given) or usual
+    for option in given:
+        if method not in _PRUNING_OF[option]:
+            remedy = f"It belongs to {' and '.join(_PRUNING_OF[option])} pruning."
+            raise contradiction(options, option, "prune" if options.prune else given[0], remedy)
+    if options.alpha is not None and options.validation is not None:
+        raise contradiction(options, "alpha", "validation", "Each of them chooses the size.")
+    return method

@@ -1,0 +1,1 @@
+"""Exact split search and row routing: the kernels, and the arrays that they take."""

@@ -1,0 +1,183 @@
+"""What is to be learned: the task, the classes and the weights."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from attrs import evolve
+
+from rulewood.errors import RulewoodError, counted, listing
+from rulewood.learning.options import Options, require_number, spelt
+from rulewood.learning.variables import has_few_whole_values
+from rulewood.notes import Note, OnNote
+from rulewood.run.labelled import Labelled, with_outcomes
+from rulewood.table.columns import Column, Table
+from rulewood.text.printer import literal_text
+from rulewood.tree.counts import round_count
+from rulewood.tree.declarations import Target
+from rulewood.tree.values import Value, literal, set_key, value_key
+
+MOST_CLASSES = 1_000
+_LARGEST_NUMBER = 1e140  # its square, summed, must not overflow
+
+
+def examples_from(table: Table, targets: Sequence[str], options: Options, note: OnNote) -> Labelled:
+    """The rows that have every target and some weight, with the classes in their order."""
+    columns = [table.column(name, "target column") for name in targets]
+    task = _task(columns, options, note)
+    for column in columns:
+        if task == "regression" and column.kind not in ("number", None):
+            cause = spelt("task", task) if options.task else spelt("criterion", options.criterion)
+            raise RulewoodError(
+                f"{cause} needs a target of numbers for regression, but `{column.name}` holds "
+                f"{column.kind} values. Leave the option out, or choose another target."
+            )
+    refuse_options_of_another_task(task, targets[0], options)
+    wanted = [Target(name, None if task == "regression" else ()) for name in targets]
+    examples = weighty(with_outcomes(table, wanted, options.weight, note))
+    if task == "regression":
+        return examples
+    pairs = zip(examples.targets, examples.outcomes, columns, strict=True)
+    ordered, outcomes = zip(*[_in_order(*pair, options.classes) for pair in pairs], strict=True)
+    return with_class_weights(evolve(examples, targets=ordered, outcomes=outcomes), options)
+
+
+def weighty(examples: Labelled) -> Labelled:
+    """Without the rows of weight 0, which are as good as absent."""
+    for target, outcomes in zip(examples.targets, examples.outcomes, strict=True):
+        if target.classes is None and np.abs(outcomes).max() > _LARGEST_NUMBER:
+            raise RulewoodError(f"`{target.name}` exceeds {_LARGEST_NUMBER:g}. Use a larger unit.")
+    kept = examples.weights > 0
+    if kept.all():
+        return examples
+    if not kept.any():
+        raise RulewoodError("every row has weight 0. Give some rows and classes a positive weight.")
+    outcomes = tuple([outcome[kept] for outcome in examples.outcomes])
+    weights = examples.weights[kept], examples.row_weights[kept]
+    return Labelled(examples.table.take(kept), examples.targets, outcomes, *weights)
+
+
+def _task(columns: Sequence[Column], options: Options, note: OnNote) -> str:
+    if options.task or options.criterion == "squared_error":
+        return options.task or "regression"
+    numeric = [column for column in columns if column.kind == "number"]
+    if not numeric or options.classes is not None:
+        return "classification"
+    measured = [
+        column
+        for column in numeric
+        if column.name not in options.categorical and not has_few_whole_values(column)
+    ]
+    task, other = ("regression", "classification") if measured else ("classification", "regression")
+    if measured and len(numeric) < len(columns):
+        raise RulewoodError(
+            f"the target `{measured[0].name}` holds numbers and another holds classes, but one tree "
+            f"is learned for one kind. Learn two trees, or give {spelt('task', 'classification')}."
+        )
+    refuse_options_of_another_task(task, (measured or numeric)[0].name, options)
+    holds = "numbers" if measured else "a few whole numbers"
+    message = f"`{(measured or numeric)[0].name}` holds {holds}, so the task is {task}"
+    note(Note("task", f"{message}; the other choice is {spelt('task', other)}", details=task))
+    return task
+
+
+def refuse_options_of_another_task(task: str, target: str, options: Options) -> None:
+    if task == "classification":
+        if options.criterion == "squared_error":
+            raise RulewoodError(
+                f"{spelt('criterion', 'squared_error')} is for regression, but the task for "
+                f"`{target}` is classification. Use gini, entropy or error."
+            )
+        return
+    for_classes = {
+        "algorithm": options.multiway,
+        "criterion": options.criterion not in (None, "squared_error"),
+        "prune": options.prune == "pessimistic",
+        "classes": options.classes is not None,
+        "class_weight": options.class_weight is not None,
+    }
+    for option in filter(for_classes.get, for_classes):
+        value = getattr(options, option)
+        raise RulewoodError(
+            f"{spelt(option, value if isinstance(value, str) else None)} is for classification, but "
+            f"the task for `{target}` is regression. "
+            f"{'Use CART' if option == 'algorithm' else 'Leave it out'}, "
+            f"or give {spelt('task', 'classification')} if the numbers are classes."
+        )
+
+
+def _in_order(
+    target: Target, outcomes: np.ndarray, column: Column, given: tuple[Value, ...] | None
+) -> tuple[Target, np.ndarray]:
+    found = target.classes or ()
+    if len(found) > MOST_CLASSES:
+        remedy = f"give {spelt('task', 'regression')}" if column.kind == "number" else "group them"
+        raise RulewoodError(
+            f"the target `{target.name}` has {counted(len(found), 'class', 'classes')}, and the "
+            f"limit is {MOST_CLASSES:,}. Check that it is the right column, or {remedy}."
+        )
+    present = set_key(found)
+    if given is not None:
+        classes = tuple([_as_class(label, found) for label in given])
+        if unlisted := [label for label in found if value_key(label) not in set_key(classes)]:
+            raise RulewoodError(
+                f"{spelt('classes')} lacks {listing(map(literal_text, unlisted))}, which "
+                f"`{target.name}` holds. List every class."
+            )
+    elif column.order:
+        classes = tuple([label for label in column.order if value_key(label) in present])
+    else:
+        return target, outcomes
+    ordered = Target(target.name, classes)
+    places = {value_key(label): place for place, label in enumerate(ordered.classes or ())}
+    return ordered, np.array([places[value_key(label)] for label in found], np.int32)[outcomes]
+
+
+def _as_class(given: object, classes: Sequence[Value]) -> Value:
+    """The class that an option means; on the command line, `1` and `true` arrive as text."""
+    label = literal(given)
+    if isinstance(label, str) and label not in classes:
+        return next((it for it in classes if literal_text(it) == label.lower()), label)
+    return label
+
+
+def with_class_weights(examples: Labelled, options: Options) -> Labelled:
+    """Apply `class_weight`, and record it in the target, rounded as the text will show it."""
+    given = options.class_weight
+    if given is None:
+        return examples
+    if len(examples.targets) > 1:
+        raise RulewoodError(
+            f"{spelt('class_weight')} needs a single target. Weigh the rows with {spelt('weight')}."
+        )
+    (target,), (outcomes,) = examples.targets, examples.outcomes
+    classes = target.classes or ()
+    if isinstance(given, str) and given == "balanced":
+        totals = np.bincount(outcomes, examples.row_weights, len(classes))
+        factors = totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, np.inf)
+        factors[totals == 0] = 1
+    elif isinstance(given, Mapping):
+        factors = _given_factors(given, target)
+    else:
+        raise RulewoodError(
+            f"{spelt('class_weight')} is {given!r}; give `balanced`, or a weight for each class, "
+            "such as bad=9,good=1 (in Python, a mapping)."
+        )
+    rounded = [round_count(factor) for factor in factors.tolist()]
+    weights = examples.row_weights * np.array(rounded, float)[outcomes]
+    weighted = evolve(target, weights=zip(classes, rounded, strict=True))
+    return weighty(evolve(examples, targets=(weighted,), weights=weights))
+
+
+def _given_factors(given: Mapping[object, float], target: Target) -> np.ndarray:
+    classes = target.classes or ()
+    factors = dict.fromkeys(map(value_key, classes), 1.0)
+    for name, factor in given.items():
+        label = _as_class(name, classes)
+        if value_key(label) not in factors:
+            raise RulewoodError(
+                f"{spelt('class_weight')} names {literal_text(label)}, which is not a class of "
+                f"`{target.name}`. Its classes are {listing(map(literal_text, classes))}."
+            )
+        require_number("class_weight", factor, 0)
+        factors[value_key(label)] = factor
+    return np.array(list(factors.values()), float)

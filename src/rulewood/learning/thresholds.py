@@ -1,0 +1,71 @@
+"""Thresholds as they are printed: short, with every training value still on its side."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rulewood.kernels import in_parallel
+from rulewood.learning.search.arrays import Array
+from rulewood.learning.search.grid import MOST_BINS, find_neighbours
+from rulewood.learning.training import Training
+from rulewood.learning.variables import Variable
+from rulewood.tree.values import EXACT_INTEGERS, Value
+
+
+def thresholds(training: Training, features: Array, cuts: Array) -> list[Value]:
+    """For each numeric cut, the `t` for which `x <= t` picks the same training values."""
+    order = np.lexsort((cuts, features))
+    ordered, below, above = cuts[order], np.full(len(cuts), -np.inf), np.full(len(cuts), np.inf)
+    starts = np.searchsorted(features[order], np.arange(len(training.variables) + 1)).tolist()
+    used = [it for it in range(len(training.variables)) if starts[it] < starts[it + 1]]
+
+    def find(feature: int) -> None:
+        own = slice(starts[feature], starts[feature + 1])
+        room = below[own], above[own], np.zeros(MOST_BINS + 1, bool)
+        training.engine.run(find_neighbours, training.grid, feature, ordered[own], *room)
+
+    in_parallel(find, used, training.engine.threads_for(training.height * len(used)))
+    back = np.argsort(order)
+    variables = [training.variables[feature] for feature in features.tolist()]
+    return list(
+        map(_threshold, variables, cuts.tolist(), below[back].tolist(), above[back].tolist())
+    )
+
+
+def _threshold(variable: Variable, middle: float, below: Any, above: Any) -> Value:
+    if variable.column.kind == "date":
+        return variable.column.decode(math.floor(middle))
+    if variable.ranked is None:
+        return shortest_between(below, above, middle)
+    below, above = variable.ranked[int(below)].item(), variable.ranked[int(above)].item()
+    if isinstance(below, int) and max(-below, above) >= EXACT_INTEGERS:
+        return _first_between(below, above, _rounded_integers((below + above) // 2))
+    if math.isinf(below):
+        return 0 if math.isinf(above) or above > 0 else max(2 * above - 1, -np.finfo(float).max)
+    return below if math.isinf(above) else shortest_between(below, above, below / 2 + above / 2)
+
+
+def shortest_between(below: float, above: float, middle: float) -> float:
+    """`middle` at 4 significant digits, or as many more as keep it between its neighbours.
+
+    It may equal the lower neighbour only if that is the midpoint itself, or nothing lies between.
+    """
+    rounding = 8 * math.ulp(max(abs(below), abs(above)))
+    if middle - below <= rounding and below != 0:
+        return below if above - middle > rounding else _first_between(below, above, [middle])
+    if abs(middle) <= rounding and below <= 0 < above:
+        return 0
+    for digits in range(3, 17):
+        if below < (shorter := float(f"{middle:.{digits}e}")) < above:
+            return shorter
+    return below
+
+
+def _rounded_integers(middle: int) -> list[int]:
+    return [round(middle, -places) for places in range(len(str(abs(middle))) - 4, -1, -1)]
+
+
+def _first_between(below: Any, above: Any, choices: Sequence[Any]) -> Any:
+    return next((choice for choice in choices if below < choice < above), below)

@@ -1,0 +1,163 @@
+"""The working of growth, node by node, as a textbook would show it."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from attrs import define, evolve, field
+
+from rulewood.learning.batches import descend, midpoints, part_of
+from rulewood.learning.building import conditions_from, leaves_from
+from rulewood.learning.growing import Watcher
+from rulewood.learning.plans import NATS_PER_BIT, GainRatio, Plan
+from rulewood.learning.search.arrays import (
+    CRITERIA,
+    GAIN,
+    NO_GAIN,
+    SIZE,
+    SPLIT_INFO,
+    WEIGHT,
+    Array,
+)
+from rulewood.learning.searching import Search, Searcher, impurity_of
+from rulewood.learning.sketch import Sketch
+from rulewood.learning.training import Training
+from rulewood.notes import Note, OnNote
+from rulewood.text.layout import aligned
+from rulewood.text.printer import condition_text, counts_text, name_text, outcome_text
+from rulewood.tree.conditions import OPPOSITE, Compare, Condition, In, Missing, Not
+
+
+@define(eq=False)
+class Tracer(Watcher):
+    """Gives a `trace` note for each node, depth first, once growth is over."""
+
+    training: Training
+    plan: Plan
+    note: OnNote
+    _tables: dict[int, str] = field(factory=dict, init=False)
+    _best_gains: dict[int, float] = field(factory=dict, init=False)
+    _chosen: dict[int, int] = field(factory=dict, init=False)
+
+    def searched(self, nodes: Array, searcher: Searcher, search: Search) -> None:
+        found, choose = search.candidates, self.plan.choose
+        weights = found.tallies[:, WEIGHT]
+        figures = {"gain": found.reports[..., GAIN] * self.plan.unit / weights}
+        if isinstance(choose, GainRatio):
+            figures["gain"], ratios, averages = choose.figures(found)
+            figures["split info"] = found.reports[..., SPLIT_INFO] / NATS_PER_BIT
+            figures["gain ratio"] = ratios
+        else:
+            figures[f"{self._criterion} after"] = (
+                found.impurities * self.plan.unit / weights - figures["gain"]
+            )
+        tests = [self._tests(searcher, search, feature) for feature in range(len(found.reports))]
+        chosen = choose(found)
+        for index, node in enumerate(nodes.tolist()):
+            rows = [["", "feature", "split", *figures]]
+            for feature in np.flatnonzero(figures["gain"][:, index] > NO_GAIN).tolist():
+                mark, name = (
+                    "*" * int(feature == chosen[index]),
+                    self.training.variables[feature].name,
+                )
+                numbers = [_shown(column[feature, index]) for column in figures.values()]
+                rows.append([mark, name_text(name), tests[feature][index], *numbers])
+            table = aligned(rows, "<<<" + ">" * len(figures)) if len(rows) > 1 else ""
+            if table and isinstance(choose, GainRatio) and averages[index] < math.inf:
+                table += f"\n   average gain {averages[index]:.4f}"
+            self._tables[node], self._chosen[node] = table, int(chosen[index])
+            self._best_gains[node] = figures["gain"][chosen[index], index]
+
+    def _tests(self, searcher: Searcher, search: Search, feature: int) -> dict[int, str]:
+        """Each node's candidate on one feature, in words."""
+        usable = search.candidates.reports[feature, :, GAIN] > NO_GAIN
+        nodes, variable = np.flatnonzero(usable), self.training.variables[feature]
+        if not len(nodes) or (variable.levels and self.plan.rules.multiway):
+            return dict.fromkeys(nodes.tolist(), "by value")
+        splits, _ = searcher.splits_on(search, np.where(usable, feature, -1))
+        _, neighbours = descend(self.training, part_of(search.batch, nodes), splits, nodes, False)
+        splits.cut[nodes] = midpoints(splits.cut[nodes], neighbours)
+        texts = [condition_text(it) for it in conditions_from(self.training, splits, nodes) if it]
+        prefix = f"{name_text(variable.name)} "
+        return {
+            node: it.removeprefix(prefix) for node, it in zip(nodes.tolist(), texts, strict=True)
+        }
+
+    @property
+    def _criterion(self) -> str:
+        return list(CRITERIA)[self.plan.rules.criterion].replace("_", " ")
+
+    def grown(self, whole: Sketch, unsplit: Array) -> None:
+        leaves = list(leaves_from(self.training, whole, np.arange(len(whole))))
+        impure = (
+            impurity_of(self.training, whole.tallies, self.plan.rules.criterion) * self.plan.unit
+        )
+        impure /= np.where(whole.tallies[:, WEIGHT], whole.tallies[:, WEIGHT], 1)
+        branches = dict(self._branches(whole))
+        todo: list[tuple[int, tuple[str, ...]]] = [(root, ()) for root in range(whole.roots)][::-1]
+        while todo:
+            node, path = todo.pop()
+            counts = " ".join(map(counts_text, leaves[node].counts))
+            lines = [
+                f"{' / '.join(path) or 'root'}: {counts}, {self._criterion} {_shown(impure[node])}"
+            ]
+            lines += filter(None, [self._tables.get(node)])
+            if unsplit[node]:
+                why = self._why_stopped(node, whole.tallies[node], impure[node], len(path))
+                lines.append(f"   leaf {outcome_text(leaves[node])}: {why}")
+            else:
+                name = name_text(self.training.variables[whole.splits.feature[node]].name)
+                lines.append(f"   split on {name}: {self._why_split()}")
+                todo += [(child, (*path, test)) for child, test in branches[node]][::-1]
+            self.note(Note("trace", "\n".join(lines), details=path))
+
+    def _branches(self, sketch: Sketch) -> Iterator[tuple[int, list[tuple[int, str]]]]:
+        splits, inner = sketch.splits, np.flatnonzero(sketch.splits.width)
+        conditions, firsts = conditions_from(self.training, splits, inner), sketch.first_children()
+        for node, condition in zip(inner.tolist(), conditions, strict=True):
+            variable, otherwise = (
+                self.training.variables[splits.feature[node]],
+                splits.otherwise[node],
+            )
+            if condition is None or (variable.levels and self.plan.rules.multiway):
+                tests = [condition_text(Compare(variable.name, "==", it)) for it in variable.levels]
+            else:
+                tests = [condition_text(condition), condition_text(_opposite(condition))]
+                tests = tests if otherwise else tests[::-1]
+            yield node, list(enumerate(tests, int(firsts[node])))
+
+    def _why_split(self) -> str:
+        if self.plan.rules.quinlan:
+            return "the highest gain ratio among the features of at least average gain"
+        return "the highest gain" + (
+            "" if self.plan.rules.multiway else f", so the lowest {self._criterion}"
+        )
+
+    def _why_stopped(self, node: int, tally: Array, impure: float, depth: int) -> str:
+        plan = self.plan
+        reasons = [
+            (tally[WEIGHT] == 0, "no row came here, so it takes its parent's majority"),
+            (impure <= 0, "the node is pure"),
+            (depth >= plan.max_depth, "it is as deep as max_depth allows"),
+            (tally[SIZE] < plan.min_size - 1e-6, "there are too few rows to split"),
+            (impure <= plan.min_impurity * (1 + 1e-10), "its impurity is within min_impurity"),
+            (
+                self._tables.get(node) == "" or not self.training.variables,
+                "no feature separates the rows",
+            ),
+            (self._chosen.get(node) == -1, "no split gains anything"),
+            (self._best_gains.get(node, math.inf) < plan.min_gain, "the gain is below min_gain"),
+        ]
+        return next(
+            (why for holds, why in reasons if holds), "max_leaves is spent on better splits"
+        )
+
+
+def _shown(figure: float) -> str:
+    return f"{max(figure, 0):.4f}" if figure < 1e6 else f"{figure:.4g}"
+
+
+def _opposite(test: Condition) -> Condition:
+    if isinstance(test, Compare):
+        return evolve(test, op=OPPOSITE[test.op])
+    return evolve(test, negated=not test.negated) if isinstance(test, In | Missing) else Not(test)
