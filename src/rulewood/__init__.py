@@ -18,6 +18,7 @@ _HOMES = {
     "text.parser": ("parse",),
     "text.printer": ("to_text",),
     "text.storage": ("fmt", "load", "save"),
+    "table.options": ("TableFile",),
     "table.reading": ("read_table",),
     "run.one": ("predict_one",),
     "run.predict": ("predict", "predict_proba"),

@@ -9,7 +9,7 @@ import polars as pl
 from rulewood.errors import RulewoodError, counted, listing
 from rulewood.notes import Note, OnNote
 from rulewood.table.conventions import Conventions
-from rulewood.table.levels import Levels
+from rulewood.table.levels import Levels, distinct
 from rulewood.table.notations import (
     DATES,
     LEADING_ZERO,
@@ -67,8 +67,10 @@ class CellReader:
             return numbers
         return numbers if self._conventions.allows_point(name) else None
 
-    def typed(self, cells: pl.Series, place: Callable[[int], str]) -> pl.Series:
-        """The column with its type. `place` words where one of its rows is."""
+    def typed(
+        self, cells: pl.Series, place: Callable[[int], str], raw: pl.Series | None = None
+    ) -> pl.Series:
+        """The column with its type. `place` words where a row is; `raw` is `distinct(cells)`."""
         name, kind = cells.name, self._expected(cells.name)
         if cells.dtype in (pl.Categorical, pl.Enum) and kind is not None:
             cells = cells.cast(pl.String)
@@ -78,7 +80,7 @@ class CellReader:
             cells = cells.cast(pl.String).str.strip_suffix(".0")
         if (numbers := self.quickly(cells)) is not None:
             return self._without_named_numbers(numbers)
-        raw = cells.unique(maintain_order=True).drop_nulls()
+        raw = distinct(cells) if raw is None else raw
         levels = Levels(cells, raw, raw.str.strip_chars(), place)
         levels = levels.where(~levels.texts.is_in(["", *self._sheet.file.missing_values]))
         if kind is None:

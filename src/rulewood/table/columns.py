@@ -13,6 +13,7 @@ from rulewood.tree.values import Kind, Value, literal
 
 EPOCH = date(1970, 1, 1).toordinal()
 MOST_COLUMNS = 100_000
+MOST_CATEGORIES = 1_000_000
 
 
 @frozen(eq=False)

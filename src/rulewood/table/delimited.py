@@ -3,8 +3,9 @@
 import csv
 import io
 import re
+import threading
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from typing import Any
@@ -13,19 +14,24 @@ import numpy as np
 import polars as pl
 
 from rulewood.errors import RulewoodError
+from rulewood.kernels import in_parallel
 from rulewood.table.grid import Grid, batches_of, named_columns, too_many_cells
 from rulewood.table.header import SAMPLE_ROWS, Header, find_header
 from rulewood.table.options import TableFile
-from rulewood.table.sheet import FAILURES, Sheet
+from rulewood.table.regular import has_leading_zero, has_padded_quotes, regular_grid
+from rulewood.table.sheet import Batch, NotPlain, Sheet, Shortcut
 from rulewood.table.source import LONGEST_ROW, decoded, line_blocks, not_utf8
 
+_SAMPLE_BYTES = 1 << 17
 _SEPARATORS = "\t;,|"  # a tie goes to the one that is rarest within cells
 
 
 def delimited_sheet(file: TableFile) -> Sheet:
     """Open a file of separated values."""
-    start, _ = next(line_blocks(file), (b"", 1.0))
+    start, done = next(line_blocks(file, _SAMPLE_BYTES), (b"", 1.0))
     count = SAMPLE_ROWS + (file.header_row or 0)
+    if done < 1 and start.count(b"\n") < count:
+        start, done = next(line_blocks(file, 64 * _SAMPLE_BYTES))
     lines = [
         decoded(line.encode("latin-1"), file, number)
         for number, line in enumerate(islice(_byte_lines(start), 10 * count), 1)
@@ -46,11 +52,23 @@ def delimited_sheet(file: TableFile) -> Sheet:
     offset = sum(map(len, islice(_byte_lines(start), taken)))
     width = max(len(cells) for cells, _ in records[header.position : header.position + 2])
 
-    def grids() -> Iterator[Grid]:
-        return _grids(file, separator, header, offset, width)
-
     names = named_columns(header, file)
-    return Sheet(file, names, lambda: batches_of(grids(), header, file), separator=separator)
+
+    def batches() -> Iterator[Batch]:
+        return batches_of(_grids(file, separator, header, offset, width), header, file)
+
+    def plain_batches(numeric: Mapping[str, pl.DataType]) -> Iterator[Batch]:
+        labels = (*header.names, *[""] * width)[:width]
+        dtypes = [numeric.get(label, pl.String()) for label in labels]
+        return batches_of(_plain_grids(file, separator, header, offset, dtypes), header, file)
+
+    body = [cells for cells, _ in records[header.position + 1 :] if len(cells) == width]
+    shortcut = None
+    if done < 1 and body:
+        named = zip(header.names, zip(*body, strict=True), strict=False)
+        sample = {name: [cell or None for cell in cells] for name, cells in named if name}
+        shortcut = Shortcut(pl.DataFrame(sample, dict.fromkeys(sample, pl.String)), plain_batches)
+    return Sheet(file, names, batches, separator=separator, shortcut=shortcut)
 
 
 def _byte_lines(block: bytes) -> Iterable[str]:
@@ -95,51 +113,52 @@ def _grids(
     file: TableFile, separator: str, header: Header, offset: int, width: int
 ) -> Iterator[Grid]:
     row, open_row = header.position + 2, b""
-    for block, done in line_blocks(file):
-        block, offset = open_row + block[offset:], 0
-        grid, open_row = _regular(block, separator, width, row), b""
+    for block, done in _body(file, offset):
+        block = open_row + block
+        grid, open_row = regular_grid(block, separator, [pl.String()] * width), b""
         if grid is None:
             grid, open_row = _irregular(block, separator, width, row, header, file)
+        if len(grid.rows):
+            yield grid._replace(rows=grid.rows + row, done=done)
         row += len(grid.rows)
         if open_row and (done == 1 or len(open_row) > LONGEST_ROW):
             raise _unclosed(row, file)
-        if len(grid.rows):
-            yield grid._replace(done=done)
 
 
-def _regular(block: bytes, separator: str, width: int, row: int) -> Grid | None:
-    """The block as Polars reads it, if it is plain enough for that to be beyond doubt."""
-    if not block or re.search(rb"\r[^\n]", block[: 1 << 16]):
-        return None
-    codes = np.frombuffer(block, np.uint8)
-    quoted = b'"' in block
-    if quoted:
-        quotes = codes == ord('"')
-        spaced = (quotes[1:] & (codes[:-1] == ord(" "))).any()
-        if np.count_nonzero(quotes) % 2 or (spaced and _has_padded_quotes(block, separator)):
-            return None
-    # A first line of our own keeps Polars from judging the width or a compression by the data.
-    top = (separator * (width - 1) + "\n").encode() if width > 1 else b"_\n"
-    try:
-        cells = pl.read_csv(top + block, has_header=False, infer_schema=False, separator=separator)
-    except FAILURES:
-        return None
-    cells = cells[1:]
-    widths = np.full(cells.height, width)
-    open_ended = cells.to_series(-1).has_nulls()
-    if quoted or open_ended:
-        ends = np.flatnonzero(codes[:-1] == ord("\n")) + 1
-        if len(ends) + 1 != cells.height:
-            return None
-        if open_ended:
-            marks = np.flatnonzero(codes == ord(separator))
-            widths = np.diff(np.searchsorted(marks, np.r_[0, ends, len(codes)])) + 1
-    return Grid(cells, np.arange(row, row + cells.height), widths)
+def _plain_grids(
+    file: TableFile, separator: str, header: Header, offset: int, dtypes: list[pl.DataType]
+) -> Iterator[Grid]:
+    """Grids with numbers parsed at once. Threads take turns to read, and parse side by side."""
+    body = _body(file, offset)
+    blocks, turn = enumerate(body), threading.Lock()
+    grids: dict[int, Grid] = {}
+
+    def work(_: int) -> None:
+        while True:
+            with turn:
+                number, (block, _done) = next(blocks, (-1, (b"", 1.0)))
+            if number < 0:
+                return
+            grid = regular_grid(block, separator, dtypes)
+            if grid is None or has_leading_zero(block, separator):
+                with turn:
+                    body.close()
+                raise NotPlain
+            grids[number] = grid
+
+    in_parallel(work, range(2))
+    row = header.position + 2
+    for _, grid in sorted(grids.items()):
+        yield grid._replace(rows=grid.rows + row)
+        row += len(grid.rows)
 
 
-def _has_padded_quotes(block: bytes, separator: str) -> bool:
-    before = re.escape(separator.encode())
-    return separator != " " and bool(re.search(rb'(?:^|[\n%s]) +"' % before, block))
+def _body(file: TableFile, offset: int) -> Generator[tuple[bytes, float], None, None]:
+    """The blocks from a byte offset on."""
+    for block, done in line_blocks(file):
+        if len(block) > offset:
+            yield block[offset:], done
+        offset = max(0, offset - len(block))
 
 
 def _irregular(
@@ -147,7 +166,7 @@ def _irregular(
 ) -> tuple[Grid, bytes]:
     """The block as `csv` reads it, and the last row's bytes if they end within quotes."""
     lines = list(io.StringIO(decoded(block, file, row), newline=""))
-    reader = _reader(chain(lines, ["\n"]), separator, _has_padded_quotes(block, separator))
+    reader = _reader(chain(lines, ["\n"]), separator, has_padded_quotes(block, separator))
     records: list[list[str]] = []
     widths: list[int] = []
     start = 0
@@ -169,7 +188,7 @@ def _irregular(
             for n, cells in enumerate(columns)
         ]
     )
-    grid = Grid(frame, np.arange(row, row + len(records)), np.array(widths, np.int64))
+    grid = Grid(frame, np.arange(len(records)), np.array(widths, np.int64))
     return grid, "".join(lines[start:]).encode()
 
 

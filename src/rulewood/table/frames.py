@@ -10,7 +10,7 @@ import numpy as np
 
 from rulewood.errors import RulewoodError, counted
 from rulewood.table.columns import MOST_COLUMNS, Column, Table, frame_place
-from rulewood.table.from_pandas import pandas_column, pandas_place
+from rulewood.table.from_pandas import pandas_cells, pandas_column, pandas_place
 from rulewood.table.from_python import Place, array_column, cells_column
 
 Wanted = Callable[[str], bool]
@@ -23,7 +23,7 @@ _KINDS_OF_DATA = (
 def frame_table(data: Any, columns: Iterable[Any] | None, wanted: Wanted) -> Table:
     """The wanted columns of data in memory. `columns` names those of data that has no names."""
     if _is(data, "pandas", "DataFrame"):
-        cells = [series for _, series in data.items()]
+        cells = pandas_cells(data)
         return _table(data.columns.tolist(), cells, len(data), wanted, pandas_place(data.index))
     if _is(data, "polars", "DataFrame"):
         return _table(data.columns, data.get_columns(), data.height, wanted)

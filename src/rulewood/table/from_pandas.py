@@ -19,6 +19,16 @@ def pandas_place(index: Any) -> Place:
     return place
 
 
+def pandas_cells(frame: Any) -> list[Any]:
+    """A frame's columns. Plain numbers come as bare arrays, since making a Series is slow."""
+    if not hasattr(frame, "_iter_column_arrays"):
+        return [series for _, series in frame.items()]
+    return [
+        array if type(array) is np.ndarray and array.dtype.kind in "fiub" else frame.iloc[:, at]
+        for at, array in enumerate(frame._iter_column_arrays())
+    ]
+
+
 def pandas_column(name: str, series: Any, place: Place) -> Column:
     """A column from a Series, an Index or an extension array."""
     pandas, dtype = sys.modules["pandas"], series.dtype

@@ -1,5 +1,6 @@
 """From the grid of a CSV file or a worksheet to batches: spare columns, blank rows and totals."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -68,16 +69,22 @@ def batches_of(grids: Iterable[Grid], header: Header, file: TableFile) -> Iterat
 
 def _filled(cells: pl.DataFrame) -> NDArray[np.bool_]:
     """Which cells hold more than spaces, as rows by columns."""
-    flat = pl.concat(cells.get_columns()).str.contains(r"\S").fill_null(False)
+    flat = pl.concat(cells.cast(pl.String).get_columns()).str.contains(r"\S").fill_null(False)
     return flat.to_numpy().reshape(cells.width, cells.height).T
+
+
+def _texts(cells: pl.DataFrame, index: int) -> tuple[str, ...]:
+    return tuple("" if cell is None else str(cell).strip() for cell in cells.row(index))
 
 
 def _filled_height(cells: pl.DataFrame) -> int:
     """The height without the blank rows at the end."""
-    if cells.height and any((cell or "").strip() for cell in cells.row(-1)):
+    if cells.height and any(_texts(cells, -1)):
         return cells.height
-    used = np.flatnonzero(_filled(cells).any(axis=1))
-    return int(used[-1]) + 1 if len(used) else 0
+    for start in max(0, cells.height - _CLOSING_ROWS), 0:
+        if len(used := np.flatnonzero(_filled(cells[start:]).any(axis=1))):
+            return start + int(used[-1]) + 1
+    return 0
 
 
 def _named(grid: Grid, header: Header, file: TableFile) -> pl.DataFrame:
@@ -104,15 +111,18 @@ def _batch(grid: Grid, header: Header, file: TableFile, first: bool, last: bool)
     if first and header.titled and file.header_row is None:
         said = f"took row {header.position + 1} of {file.name} as the header, under a title."
         notes.append(Note("title-rows", said))
-    kept = np.arange(len(rows)) < (_filled_height(cells) if last else len(rows))
+    kept = np.ones(len(rows), bool)
+    if last:
+        kept[_filled_height(cells) :] = False
     # A blank line is no case, unless the table has one column; a line of separators is one.
     if cells.width > 1 and len(narrow := np.flatnonzero(widths <= 1)):
         kept[narrow] &= _filled(cells[narrow]).any(axis=1)
     leading = cells.to_series()
-    marked = leading.is_in([leading.name, *_SUBTOTALS]).arg_true() if cells.width > 1 else ()
+    worded = cells.width > 1 and leading.dtype == pl.String
+    marked = leading.is_in([leading.name, *_SUBTOTALS]).arg_true() if worded else ()
     aside = np.zeros(len(rows), bool)
     for index in marked:
-        if tuple((cell or "").strip() for cell in cells.row(index)) == tuple(cells.columns):
+        if _texts(cells, index) == tuple(cells.columns):
             kept[index] = False
             said = f"left out row {rows[index]} of {file.name}, which repeats the header."
             notes.append(Note("repeated-header", said))
@@ -135,7 +145,7 @@ def _batch(grid: Grid, header: Header, file: TableFile, first: bool, last: bool)
 
 def _totals_label(cells: pl.DataFrame, index: int) -> str | None:
     """The column in which a row says `Total`, if the rest of the row is figures or empty."""
-    row = pl.Series(cells.row(index), dtype=pl.String)
+    row = pl.Series(_texts(cells, index), dtype=pl.String)
     words = (~row.str.contains(_FIGURES)).arg_true()
     if len(words) == 1 and row.str.contains(_TOTALS)[words[0]]:
         return str(cells.columns[words[0]])
@@ -146,10 +156,10 @@ def _body_height(cells: pl.DataFrame, rows: NDArray[np.int64], widths: NDArray[n
     """The height without the totals and the footnotes that close the table."""
     height = cells.height
     for index in range(height - 1, max(0, height - _CLOSING_ROWS), -1):
-        first, *others = ((cell or "").strip() for cell in cells.row(index))
-        if not any(others) and not first[:1].isdigit():
+        first, *others = _texts(cells, index)
+        if not any(others) and not re.match(r"[-+.]?\d", first):
             apart = rows[index] > rows[index - 1] + 1 or widths[index] == 1
-            blank_above = not any(cells.row(index - 1))
+            blank_above = not any(_texts(cells, index - 1))
             if first and (apart or blank_above) and cells.width > 2:
                 height = index
             if not first or not _totals_label(cells, index):
@@ -165,9 +175,9 @@ def _aside_notes(
     cells: pl.DataFrame, rows: NDArray[np.int64], aside: NDArray[np.bool_], file: TableFile
 ) -> list[Note]:
     labels = [
-        f"row {rows[index]} (`{label.strip()[:30]}`)"
+        f"row {rows[index]} (`{label[:30]}`)"
         for index in np.flatnonzero(aside).tolist()
-        if (label := next((cell for cell in cells.row(index) if (cell or "").strip()), None))
+        if (label := next(filter(None, _texts(cells, index)), None))
     ]
     if not labels:
         return []

@@ -50,8 +50,15 @@ def _likeliest(cells: list[list[str]], filled: list[set[int]]) -> int:
         below |= filled[index]
     if covering == used[0] or _stands_under_title(covering, cells, filled):
         return covering
-    # The file will be refused; this picks the row that the refusal should speak of.
-    return next((i for i in used[:-1] if len(filled[i]) > 1 and _is_wordy(cells[i])), used[0])
+    # Some row is at fault. Pass over lone titles, so that the refusal speaks of the right header.
+    wide = next((index for index in used[:-1] if len(filled[index]) > 1), used[0])
+    titled = wide != used[0] and _is_lone(used[used.index(wide) - 1], wide, cells, filled)
+    return wide if titled and _is_wordy(cells[wide]) else used[0]
+
+
+def _is_lone(title: int, header: int, cells: list[list[str]], filled: list[set[int]]) -> bool:
+    """Whether a row of one cell is a title, and not a header of two with a name left out."""
+    return len(filled[header]) > 2 or len(cells[title]) == 1 or header > title + 1
 
 
 def _stands_under_title(index: int, cells: list[list[str]], filled: list[set[int]]) -> bool:
@@ -60,7 +67,8 @@ def _stands_under_title(index: int, cells: list[list[str]], filled: list[set[int
     if not body or not _is_wordy(cells[index]):
         return False
     widest = max(len(filled[row]) for row in above)
-    if widest >= len(filled[index]):
+    as_wide = sum(len(cells[row]) > max(filled[index]) for row in body)
+    if widest >= len(filled[index]) or 2 * as_wide < len(body):
         return False
     for column in filled[index]:  # a word above figures is a name, unless a name came before it
         if not _FIGURE.fullmatch(cells[index][column]):
@@ -70,8 +78,7 @@ def _stands_under_title(index: int, cells: list[list[str]], filled: list[set[int
                 return True
     if any(cells[row][c] == cells[index][c] for row in body for c in filled[index] & filled[row]):
         return False  # its cells come again, as values do
-    alone = widest == 1 and (len(filled[index]) > 2 or len(cells[above[-1]]) == 1)
-    return alone or (not filled[index - 1] and _is_plain_title(above, index, filled))
+    return not filled[index - 1] or (widest == 1 and _is_lone(above[-1], index, cells, filled))
 
 
 def _is_plain_title(above: list[int], index: int, filled: list[set[int]]) -> bool:

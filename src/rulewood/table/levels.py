@@ -7,6 +7,11 @@ import polars as pl
 from attrs import evolve, frozen
 
 
+def distinct(cells: pl.Series) -> pl.Series:
+    """A column's texts, each once, in order of appearance."""
+    return cells.unique(maintain_order=True).drop_nulls()
+
+
 @frozen(eq=False, slots=False)
 class Levels:
     """`raw` is the distinct cells in order of appearance; `texts` is those without outer spaces.

@@ -4,10 +4,12 @@ import os
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
+import numpy as np
 from attrs import evolve
 
+from rulewood.errors import RulewoodError
 from rulewood.notes import OnNote, notifier
-from rulewood.table.columns import Table
+from rulewood.table.columns import MOST_CATEGORIES, Column, Table
 from rulewood.table.frames import frame_table
 from rulewood.table.options import TableFile
 from rulewood.tree.schema import Input
@@ -33,7 +35,8 @@ def load_table(
     - `categorical`: columns that are never refused for what they hold. They are numbers or dates
       where that is plain, else text.
     - `targets`: a row in which all of these are missing has no say in any column's type. It stays
-      in the table, with every cell missing.
+      in the table, with every cell missing. Naming targets also turns on the limit on
+      categories, for every kind of data.
 
     A file's closing totals row is left out, with a note, whatever its target cell holds.
     """
@@ -45,9 +48,23 @@ def load_table(
     if isinstance(data, Table):
         chosen = {name: column for name, column in data.columns.items() if wanted(name)}
         return evolve(data, columns=chosen, names=data.names or tuple(data.columns))
-    if not isinstance(data, str | os.PathLike | TableFile):
-        return frame_table(data, columns, wanted)
-    from rulewood.table.reading import file_table
+    if isinstance(data, str | os.PathLike | TableFile):
+        from rulewood.table.reading import file_table
 
-    file = data if isinstance(data, TableFile) else TableFile(data)
-    return file_table(file, wanted, inputs or {}, categorical, targets, notifier(on_note))
+        file = data if isinstance(data, TableFile) else TableFile(data)
+        table = file_table(file, wanted, inputs or {}, categorical, targets, notifier(on_note))
+    else:
+        table = frame_table(data, columns, wanted)
+    for column in table.columns.values() if targets else ():
+        _require_few_categories(column)
+    return table
+
+
+def _require_few_categories(column: Column) -> None:
+    """A row id passes, since the learners look out for those."""
+    count = len(column.levels)
+    if count > MOST_CATEGORIES and count < np.count_nonzero(column.values >= 0):
+        raise RulewoodError(
+            f"column `{column.name}` has {count:,} categories, and the limit for learning is "
+            f"{MOST_CATEGORIES:,}. Group them, or leave it out (`--ignore`; in Python, `ignore=`)."
+        )

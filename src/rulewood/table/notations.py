@@ -12,7 +12,7 @@ from rulewood.table.options import DATE_ORDERS, DECIMAL_MARKS
 from rulewood.tree.values import Kind
 
 Readings = Mapping[str, pl.Series]
-LEADING_ZERO = r"^[-+]?0[0-9]+$"
+LEADING_ZERO = r"^0[0-9]+$"
 _WIDE = {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)} | {
     "\u3000": " ",
     "\u00a0": " ",

@@ -30,10 +30,15 @@ def plain_numbers(cells: pl.Series, zeros: bool, fractions: bool) -> pl.Series |
     if not whole:
         if not fractions or not (any(map(_shows_point, sample)) or _any_shows_point(cells)):
             return None
-        low, high, total = numbers.min(), numbers.max(), numbers.sum()
-        if total != total or not -EXACT_INTEGERS < low <= high < EXACT_INTEGERS:  # type: ignore[operator]  # noqa: PLR0124
+        if not are_moderate(numbers):
             return None
     return numbers if zeros or not _has_leading_zero(cells, numbers) else None
+
+
+def are_moderate(floats: pl.Series) -> bool:
+    """Whether none is NaN, which is a marker, or so large that it may have lost digits."""
+    values = floats.drop_nulls().to_numpy()
+    return not len(values) or bool(-EXACT_INTEGERS < values.min() <= values.max() < EXACT_INTEGERS)
 
 
 def _shows_point(cell: str) -> bool:

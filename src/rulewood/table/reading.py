@@ -1,6 +1,8 @@
 """Table files as typed frames and tables, whole or in batches."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,8 +18,10 @@ from rulewood.table.columns import Table
 from rulewood.table.formats import open_sheet
 from rulewood.table.frames import Wanted
 from rulewood.table.from_polars import polars_column
+from rulewood.table.levels import distinct
+from rulewood.table.numbers import are_moderate
 from rulewood.table.options import TableFile
-from rulewood.table.sheet import Batch, Sheet, no_rows
+from rulewood.table.sheet import Batch, NotPlain, Sheet, no_rows
 from rulewood.tree.schema import Input
 from rulewood.tree.values import EXACT_INTEGERS, lookalike_key
 
@@ -124,6 +128,7 @@ def _renamed(sheet: Sheet, asked: list[str], on_note: OnNote) -> Sheet:
         names=tuple(new.get(name, name) for name in sheet.names),
         batches=lambda: (evolve(b, cells=b.cells.rename(new)) for b in sheet.batches()),
         guessed=lambda name: sheet.guessed(old.get(name, name)),
+        shortcut=None,
     )
 
 
@@ -176,15 +181,18 @@ def _read_whole(
             gaps = (~labelled).arg_true()
             kept = pl.int_range(len(rows), eager=True).scatter(gaps, None)
             cells = {name: column.gather(kept) for name, column in cells.items()}
-    return [typed[n] if n in typed else reader.typed(cells[n], place) for n in names], rows
+    texts = [cells[n] for n in names if n not in typed and cells[n].dtype == pl.String]
+    raws = {raw.name: raw for raw in _each(distinct, texts)}
+    return [
+        typed[n] if n in typed else reader.typed(cells[n], place, raws.get(n)) for n in names
+    ], rows
 
 
 def _gathered(
     sheet: Sheet, names: list[str], reader: CellReader, on_note: OnNote
 ) -> tuple[dict[str, pl.Series], Any]:
     """Whole columns and their row numbers. Plain numbers convert early, as text is much larger."""
-    parts: dict[str, list[pl.Series]] = {name: [] for name in names}
-    numbered, worded = [], set[str]()
+    worded: set[str] = set()
 
     def converted(cells: pl.Series) -> pl.Series:
         if cells.name in worded or (numbers := reader.quickly(cells)) is None:
@@ -192,21 +200,41 @@ def _gathered(
             return cells
         return numbers
 
-    for batch in sheet.batches():
-        for note in batch.notes:
-            on_note(note)
+    def part(batch: Batch) -> Batch:
         cases = batch.cases()
-        numbered.append(cases.rows)
-        for column in _each(converted, [cases.cells.get_column(name) for name in names]):
-            parts[column.name].append(column)
-    rows = np.concatenate(numbered)
+        columns = _each(converted, [cases.cells.get_column(name) for name in names])
+        return Batch(pl.DataFrame(columns), cases.rows, notes=batch.notes)
+
+    parts = _by_shortcut(sheet, names, reader) or list(map(part, sheet.batches()))
+    for note in chain.from_iterable(batch.notes for batch in parts):
+        on_note(note)
+    rows = np.concatenate([batch.rows for batch in parts])
     if not len(rows):
         raise no_rows(sheet.file, has_header=True)
-    joined = {name: _joined(pieces) for name, pieces in parts.items()}
+    joined = {name: _joined([batch.cells.get_column(name) for batch in parts]) for name in names}
     if again := [name for name, column in joined.items() if column is None]:
         reread = [[b.cases().cells.get_column(name) for name in again] for b in sheet.batches()]
         joined.update(zip(again, map(pl.concat, zip(*reread, strict=True)), strict=True))
     return {name: column for name, column in joined.items() if column is not None}, rows
+
+
+def _by_shortcut(sheet: Sheet, names: list[str], reader: CellReader) -> list[Batch] | None:
+    """The batches, if the columns that start as plain numbers are that all the way down."""
+    if sheet.shortcut is None:
+        return None
+    starts = (reader.quickly(sheet.shortcut.sample.get_column(name)) for name in names)
+    numeric = {start.name: start.dtype for start in starts if start is not None}
+    floats = [name for name, dtype in numeric.items() if dtype.is_float()]
+    parts = []
+    with suppress(NotPlain):
+        for batch in sheet.shortcut.batches(numeric) if numeric else ():
+            cases = batch.cases()
+            if not all(are_moderate(cases.cells.get_column(name)) for name in floats):
+                return None
+            cells = pl.DataFrame([cases.cells.get_column(name) for name in names])
+            parts.append(Batch(cells, cases.rows, notes=batch.notes))
+        return parts
+    return None
 
 
 def _joined(pieces: list[pl.Series]) -> pl.Series | None:

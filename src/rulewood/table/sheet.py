@@ -1,6 +1,6 @@
 """What every file format gives: named columns of cells as they were saved, in batches."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,18 @@ class Batch:
         return Batch(self.cells.filter(~self.aside), self.rows[~self.aside], self.done)
 
 
+class NotPlain(Exception):
+    """Raised by a shortcut's batches where the file is not as regular as its first rows."""
+
+
+@frozen(eq=False)
+class Shortcut:
+    """The text of a file's first rows, and its batches with some columns parsed as numbers."""
+
+    sample: pl.DataFrame
+    batches: Callable[[Mapping[str, pl.DataType]], Iterator[Batch]]
+
+
 @frozen(eq=False)
 class Sheet:
     """An open table. Each call of `batches` starts again, and gives one batch at least.
@@ -50,6 +62,7 @@ class Sheet:
     guessed: Callable[[str], tuple[Kind, ...]] = lambda name: ("boolean", "number", "date")
     separator: str | None = None
     row_word: str = "row"
+    shortcut: Shortcut | None = None
 
     def place(self, row: Any) -> str:
         """A row as people see it: `row 7 of loans.csv`."""

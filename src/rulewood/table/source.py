@@ -50,26 +50,33 @@ def first_bytes(file: TableFile, count: int = -1) -> bytes:
         return stream.read(count)
 
 
-def line_blocks(file: TableFile) -> Iterator[tuple[bytes, float]]:
-    """Whole lines in UTF-8, some megabytes at a time, each with the share of the file read."""
+def line_blocks(file: TableFile, size: int | None = None) -> Iterator[tuple[bytes, float]]:
+    """Whole lines in UTF-8, about `size` bytes at a time, each with the share of the file read."""
     decoder = codecs.getincrementaldecoder(file.encoding)() if file.encoding else None
     with opened(file) as stream:
-        size, position, rest, mark = stream.seek(0, os.SEEK_END), 0, b"", codecs.BOM_UTF8
-        while position < size:
-            stream.seek(position)
-            chunk = stream.read(BLOCK_BYTES)
-            position = position + len(chunk) if chunk else size
+        total, position, rest, mark = stream.seek(0, os.SEEK_END), 0, b"", codecs.BOM_UTF8
+        while position < total:
+            chunk = _chunk(stream, position, size or BLOCK_BYTES)
+            position = position + len(chunk) if chunk else total
             if decoder:
-                chunk = _recoded(chunk, decoder, position >= size, file)
-            end = len(chunk) if position >= size else _line_end(chunk)
-            if end or position >= size:
-                yield b"".join((rest, memoryview(chunk)[:end])).removeprefix(mark), position / size
+                chunk = _recoded(chunk, decoder, position >= total, file)
+            end = len(chunk) if position >= total else _line_end(chunk)
+            if end or position >= total:
+                yield (rest + chunk[:end]).removeprefix(mark), min(position / total, 1.0)
                 rest, mark = chunk[end:], b""
             elif len(rest := rest + chunk) > LONGEST_ROW:
                 raise RulewoodError(
                     f"{file.name} has a line of more than {LONGEST_ROW >> 20} MB, which is the "
                     "limit. A table has one row to a line."
                 )
+
+
+def _chunk(stream: IO[bytes], position: int, size: int) -> bytes:
+    """Bytes that end with a line if one ends soon, so that they need not be copied again."""
+    stream.seek(position + size)
+    size += len(stream.readline(1 << 16))
+    stream.seek(position)
+    return stream.read(size)
 
 
 def _line_end(chunk: bytes) -> int:

@@ -71,7 +71,7 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any, styles: dict[Any,
     elif isinstance(value, float) and not math.isinf(value):
         if not math.isnan(value):
             sheet.write_number(row, column, value)
-    elif isinstance(value, int | Decimal) and abs(value) < _EXACT_DIGITS:
+    elif isinstance(value, int | Decimal) and -_EXACT_DIGITS < value < _EXACT_DIGITS:
         sheet.write_number(row, column, float(value))
     elif isinstance(value, date) and value.year > 1900 and not getattr(value, "tzinfo", None):
         sheet.write_datetime(row, column, value, styles[type(value)])

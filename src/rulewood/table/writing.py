@@ -106,13 +106,15 @@ def _noted(frames: Iterator[pl.DataFrame], on_note: OnNote) -> Iterator[pl.DataF
 
 @contextmanager
 def _destination(path: StrPath | None) -> Iterator[IO[bytes]]:
-    if path is None or path == "-":
-        sys.stdout.flush()
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
-    else:
+    if path is not None and path != "-":
         with replacing(path) as stream:
             yield stream
+    elif isinstance(sys.stdout.buffer, io.RawIOBase):  # under `python -u`; it may write only part
+        with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+            yield stream
+    else:
+        sys.stdout.flush()
+        yield sys.stdout.buffer
 
 
 def _delimited(frame: pl.DataFrame, separator: str, header: bool) -> memoryview:

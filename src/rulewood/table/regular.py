@@ -1,0 +1,84 @@
+"""Blocks of a CSV file that Polars can be trusted with, and quick checks of their bytes."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rulewood.table.grid import Grid
+from rulewood.table.sheet import FAILURES
+
+_PIECE = 1 << 17
+_ODD = b"\x1f(x\xef\r\n"  # the first bytes of gzip, zstd, zlib, a BOM and a blank line
+
+
+def regular_grid(block: bytes, separator: str, dtypes: list[pl.DataType]) -> Grid | None:
+    """The block as Polars reads it, if it is plain enough for that to be beyond doubt.
+
+    Its rows are numbered from 0.
+    """
+    if re.search(rb"\r[^\n]", block[: 1 << 14]):
+        return None
+    lines = _checked_lines(block, separator) if b'"' in block else None
+    if lines == 0:
+        return None
+    # Polars judges the width, and whether the bytes are compressed, by the start of a block.
+    top = b""
+    if block[: block.find(b"\n")].count(separator.encode()) != len(dtypes) - 1 or block[0] in _ODD:
+        top = (separator * (len(dtypes) - 1) + "\n").encode()
+    schema = {f"column_{number}": dtype for number, dtype in enumerate(dtypes)}
+    try:
+        cells = pl.read_csv(top + block, has_header=False, schema=schema, separator=separator)
+    except FAILURES:
+        return None
+    cells = cells[1:] if top else cells
+    if lines not in (None, cells.height):
+        return None
+    widths = np.broadcast_to(np.int64(len(dtypes)), cells.height)
+    if cells.to_series(-1).has_nulls():  # Polars pads short rows
+        codes = np.frombuffer(block, np.uint8)
+        starts = np.r_[0, np.flatnonzero(codes[:-1] == ord("\n")) + 1, len(codes)]
+        widths = np.diff(np.searchsorted(np.flatnonzero(codes == ord(separator)), starts)) + 1
+    rows = np.arange(cells.height)
+    return Grid(cells, rows, widths) if len(widths) == len(rows) else None
+
+
+def _pieces(block: bytes, overlap: int) -> Iterator[NDArray[np.uint8]]:
+    """A block's bytes in pieces that stay in the processor's cache."""
+    codes = np.frombuffer(block, np.uint8)
+    return (codes[start : start + _PIECE + overlap] for start in range(0, len(codes), _PIECE))
+
+
+def _checked_lines(block: bytes, separator: str) -> int:
+    """The number of lines, or 0 if a quote lacks its partner or follows padding."""
+    quotes, lines, spaced = 0, int(not block.endswith(b"\n")), False
+    for codes in _pieces(block, 1):
+        marks = codes == ord('"')
+        quotes += int(np.count_nonzero(marks[:_PIECE]))
+        lines += int(np.count_nonzero(codes[:_PIECE] == ord("\n")))
+        spaced = spaced or bool((marks[1:] & (codes[:-1] == ord(" "))).any())
+    return 0 if quotes % 2 or (spaced and has_padded_quotes(block, separator)) else lines
+
+
+def has_leading_zero(block: bytes, separator: str) -> bool:
+    """Whether a cell may be like `007`, which Polars would read as 7."""
+    for codes in _pieces(block, 2):
+        found = (codes[1:-1] == ord("0")) & (codes[2:] >= ord("0"))
+        opening = codes[:-2] <= ord(",")
+        found &= opening if separator <= "," else opening | (codes[:-2] == ord(separator))
+        if found.any() and _zero_code(separator).search(codes.tobytes() + b"\n"):
+            return True
+    return bool(_zero_code(separator).match(b"\n" + block[:64] + b"\n"))
+
+
+def _zero_code(separator: str) -> re.Pattern[bytes]:
+    edge = rb'[\s"%s]' % re.escape(separator.encode())
+    return re.compile(rb"%s0[0-9]+%s" % (edge, edge))
+
+
+def has_padded_quotes(block: bytes, separator: str) -> bool:
+    """Whether spaces come before an opening quote, which Polars then takes as text."""
+    before = re.escape(separator.encode())
+    return separator != " " and bool(re.search(rb'(?:^|[\n%s]) +"' % before, block))
