@@ -33,7 +33,7 @@ _HOMES = {
     "learning.learn": ("learn",),
     "learning.gains": ("entropy", "gains", "gini"),
     "learning.prune": ("prune", "pruning_path"),
-    "learning.update": ("update",),
+    "learning.updating.update": ("update",),
     "convert.export": ("export",),
     "convert.polars": ("to_polars",),
     "convert.json": ("from_json",),

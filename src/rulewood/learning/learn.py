@@ -48,6 +48,10 @@ def learn(
     note, checked = notifier(on_note), checked_options("learn", {"algorithm": algorithm, **options})
     if checked.trace and on_note is None:
         raise RulewoodError("trace=True passes its working to `on_note`. Add on_note=print.")
+    if checked.start is not None:
+        from rulewood.learning.holes import filled
+
+        return filled(data, names(target), checked, columns, note, on_progress)
     training = training_for(data, names(target), checked, columns, note)
     seeds = [Seed(training.all_rows())]
     tree = tree_from(training, sketched(training, seeds, checked, note, on_progress))

@@ -77,7 +77,11 @@ class Tracer(Watcher):
         splits, _ = searcher.splits_on(search, np.where(usable, feature, -1))
         _, neighbours = descend(self.training, part_of(search.batch, nodes), splits, nodes, False)
         splits.cut[nodes] = midpoints(splits.cut[nodes], neighbours)
-        texts = [condition_text(it) for it in conditions_from(self.training, splits, nodes) if it]
+        texts = [
+            condition_text(it)
+            for it in conditions_from(self.training, splits, nodes)
+            if it is not None
+        ]
         prefix = f"{name_text(variable.name)} "
         return {
             node: it.removeprefix(prefix) for node, it in zip(nodes.tolist(), texts, strict=True)
