@@ -1,0 +1,118 @@
+"""What `show` and `export` share: the options of a picture, and writing the result."""
+
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from rulewood.cli.console import emit, show_note
+from rulewood.cli.rule_files import read_rule_text, shown_name
+from rulewood.cli.table_options import add_table_options, table_file
+from rulewood.errors import RulewoodError
+from rulewood.files import replacing
+from rulewood.text.parser import parse
+from rulewood.tree.nodes import Tree
+
+
+def add_picture_options(parser: ArgumentParser) -> None:
+    """Add RULES and what `picture_options` reads."""
+    parser.add_argument(
+        "rules", metavar="RULES", help="the rule file or its JSON, or - for standard input"
+    )
+    parser.add_argument(
+        "words",
+        metavar="NAME=VALUE|FILE",
+        nargs="*",
+        help="a row whose path a picture highlights, given as to `rulewood explain`",
+    )
+    add = parser.add_argument_group("pictures").add_argument
+    add("--depth", "--max-depth", metavar="N", type=int, help="fold the splits below this depth")
+    add("--row", metavar="N", type=int, help="highlight the Nth row of FILE, or of --data")
+    add("--title", metavar="TEXT", help="the heading (default: the target's name)")
+    add = parser.add_argument_group("figures from data, instead of the counts").add_argument
+    add("--data", metavar="DATA", help="a table with known outcomes")
+    add(
+        "--target",
+        metavar="NAME",
+        action="append",
+        help="its column of outcomes; for sql, the target to give",
+    )
+    add("--weight", metavar="COL", help="its column of row weights")
+    add_table_options(parser)
+
+
+def read_tree(path: str) -> Tree:
+    """The tree in a rule file, or in the JSON that `export` writes. Rules never start with `{`."""
+    text = read_rule_text(path)
+    if not text.lstrip("\ufeff \t\r\n").startswith("{"):
+        return parse(text, shown_name(path))
+    from rulewood.convert.json import from_json
+
+    try:
+        return from_json(text)
+    except RulewoodError as error:
+        raise RulewoodError(f"{shown_name(path)}: {error}") from None
+
+
+def picture_options(args: Namespace, tree: Tree) -> dict[str, Any]:
+    """The options that were given, as `export` takes them."""
+    if [args.rules, args.data, *args.words].count("-") > 1:
+        raise RulewoodError("standard input can hold the rules or the data, but not both.")
+    options = {
+        "depth": args.depth,
+        "title": args.title,
+        "data": args.data and table_file(args.data, args),
+        "target": args.target[0] if args.target and len(args.target) == 1 else args.target,
+        "weight": args.weight,
+        "row": _row(args, tree) if args.words or args.row is not None else None,
+    }
+    given = {name: value for name, value in options.items() if value is not None}
+    return given | {"on_note": show_note}
+
+
+def _row(args: Namespace, tree: Tree) -> dict[str, Any]:
+    from rulewood.cli import explain
+    from rulewood.tree.schema import schema_of
+
+    inputs, words = schema_of(tree).inputs, args.words or [args.data]
+    path = words[0] if len(words) == 1 and words[0] and explain._is_path(words[0]) else None
+    is_table = path is not None and not path.lower().endswith(".json")
+    if is_table and args.row is None:
+        raise RulewoodError(
+            f"say what {path} is for: `--row N` highlights one of its rows, "
+            f"`--data {path}` takes the figures from it, and `-o {path}` writes to it."
+        )
+    if args.row is not None and not (path and is_table):
+        raise RulewoodError("--row picks a row of a table. Name one, or leave --row out.")
+    if path is None:
+        return explain._word_row(words, inputs)
+    return (
+        next(explain._table_rows(tree, path, args))[1]
+        if is_table
+        else explain._json_row(path, inputs)
+    )
+
+
+def emit_export(result: str | bytes, args: Namespace) -> None:
+    """Write text or bytes to the file after `-o`, atomically, or else to standard output."""
+    _require_unread(args)
+    output = args.output
+    if isinstance(result, str):
+        emit(result, output)
+    elif output not in (None, "-"):
+        with replacing(str(output)) as stream:
+            stream.write(result)
+    elif sys.stdout.isatty():
+        raise RulewoodError("this format is not text. Name a file for it with `-o`.")
+    else:
+        sys.stdout.buffer.write(result)
+
+
+def _require_unread(args: Namespace) -> None:
+    """An export never replaces the rules or the data that it was made from."""
+    if args.output and os.path.isfile(args.output):
+        for path in filter(os.path.isfile, [args.rules, args.data or "", *args.words]):
+            if os.path.samefile(path, args.output):
+                raise RulewoodError(
+                    f"the export would replace its own input, {path}. Name another file after -o."
+                )

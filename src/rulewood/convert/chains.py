@@ -1,0 +1,48 @@
+"""A tree as shallow first-match lists, for languages that limit nesting."""
+
+from collections import deque
+
+from attrs import define, field
+
+from rulewood.convert.logic import Logic, positive, untrue
+from rulewood.tree.nodes import Hole, Leaf, Node, Tree, leaves
+from rulewood.tree.walks import branch_conditions, fold
+
+AS_WRITTEN = 12  # the nesting up to which branches keep their order
+
+
+@define(eq=False)
+class Chain:
+    """The first step whose test is true decides; if none is, the leaf numbered `last` does.
+
+    `nesting` is at most `AS_WRITTEN` plus the log of `size`, so code may recurse on a chain.
+    """
+
+    last: int
+    steps: deque[tuple[Logic, "Chain"]] = field(factory=deque)
+    nesting: int = 0
+    size: int = 1
+
+
+def chain_of(tree: Tree) -> Chain:
+    """The tree's decisions as a chain. Leaves are numbered in text order."""
+    numbers = list(range(len(leaves(tree))))
+
+    def combine(node: Node, branches: list[Chain]) -> Chain:
+        if isinstance(node, Leaf | Hole):
+            return Chain(numbers.pop())
+        chain = branches.pop()
+        for condition in reversed(branch_conditions(node)):
+            chain = _split(positive(condition), branches.pop(), chain)
+        return chain
+
+    return fold(tree.root, combine)
+
+
+def _split(test: Logic, then: Chain, otherwise: Chain) -> Chain:
+    if then.nesting >= AS_WRITTEN and then.size > otherwise.size:  # the larger goes last, unnested
+        test, then, otherwise = untrue(test), otherwise, then
+    otherwise.steps.appendleft((test, then))
+    otherwise.nesting = max(otherwise.nesting, then.nesting + 1)
+    otherwise.size += then.size
+    return otherwise

@@ -1,0 +1,60 @@
+"""Thresholds that keep the decisions of a model that rounds its inputs to float32."""
+
+import math
+from collections.abc import Iterator
+from decimal import ROUND_FLOOR, Context, Decimal
+from struct import pack, unpack
+
+import numpy as np
+
+from rulewood.tree.conditions import Operator
+
+_WIDE = Context(prec=60)
+_CENT = Decimal("0.01")
+
+
+def threshold_for(limit: float, exact: bool) -> tuple[Operator, float]:
+    """The shortest `x <= t` or `x < t` that is true when `float32(x) <= limit`.
+
+    That holds for every float32, every number of up to 7 significant digits and every number of up
+    to 2 decimal places. With `exact` it holds for every float64, which takes 16 or 17 digits.
+    """
+    below = np.float32(limit)
+    if float(below) > limit:
+        below = np.nextafter(below, np.float32(-np.inf))
+    with np.errstate(over="ignore"):
+        low, high = float(below), min(float(np.nextafter(below, np.float32(np.inf))), 2.0**128)
+    last = (low + high) / 2
+    if unpack("I", pack("f", low))[0] % 2:  # a tie rounds to the even neighbour
+        last = math.nextafter(last, -math.inf)
+    first = math.nextafter(last, math.inf)
+    if exact:
+        low, high = last, first
+    elif low:  # beside 0, a short number is as close as 1e-45, and no column holds that
+        for near in *_around(last, 7), *_cents_around(last):
+            low, high = (max(low, near), high) if near <= last else (low, min(high, near))
+    return next(_fitting(low, last, high))
+
+
+def _fitting(low: float, last: float, high: float) -> Iterator[tuple[Operator, float]]:
+    """Tests, shortest first, that are true up to `low` and false from `high` on."""
+    if low == 0:
+        yield "<=", 0.0
+    for digits in range(1, 18):
+        down, up = _around(last, digits)
+        for near in down, up:
+            if low <= near <= last:
+                yield "<=", near
+        if last < up <= high:
+            yield "<", up
+    yield "<=", last
+
+
+def _around(value: float, digits: int) -> tuple[float, float]:
+    down = Context(digits, ROUND_FLOOR).create_decimal(value)
+    return float(down), float(Context(digits).next_plus(down))
+
+
+def _cents_around(value: float) -> tuple[float, float]:
+    down = Decimal(value).quantize(_CENT, ROUND_FLOOR, _WIDE)
+    return float(down), float(_WIDE.add(down, _CENT))

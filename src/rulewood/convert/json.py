@@ -1,0 +1,126 @@
+"""A tree as JSON, and back. The nodes are one flat list, so any depth is within JSON's limits."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from rulewood.convert.json_reading import FORMAT, VERSION, tree_from
+from rulewood.errors import RulewoodError
+from rulewood.run.shares import parents_of
+from rulewood.tree.conditions import And, Between, Compare, Condition, In, Missing, Not
+from rulewood.tree.declarations import Choice, Declaration, Domain, Feature, Let, Range, Target
+from rulewood.tree.formulas import Arithmetic, Formula, Negate, Ref
+from rulewood.tree.nodes import Case, If, Leaf, Match, Node, Tree, walk
+
+Object = dict[str, Any]
+
+_dumps = json.JSONEncoder(ensure_ascii=False, default=lambda day: {"date": str(day)}).encode
+
+
+def to_json(tree: Tree) -> str:
+    """The whole tree, comments included, with one declaration or node to a line."""
+    parents = tree.derived(parents_of)
+    below: list[list[int]] = [[] for _ in parents]
+    for index, parent in enumerate(parents[1:], 1):
+        below[parent].append(index)
+    lists: dict[str, list[Any]] = {
+        "declarations": [_commented(_declaration(each), each) for each in tree.declarations],
+        "nodes": [_commented(_node(n, b), n) for n, b in zip(walk(tree.root), below, strict=True)],
+        **({"footer": list(tree.footer)} if tree.footer else {}),
+    }
+    members = [f'"format": "{FORMAT}"', f'"version": {VERSION}']
+    for key, items in lists.items():
+        lines = ",".join([f"\n    {_dumps(item)}" for item in items])
+        members.append(f'"{key}": [{lines}\n  ]' if items else f'"{key}": []')
+    return "{\n  " + ",\n  ".join(members).replace("</", "<\\/") + "\n}\n"
+
+
+def from_json(document: str | bytes | Mapping[str, Any]) -> Tree:
+    """The tree in what `rw.export(tree, "json")` gave: the text, or the object that it holds."""
+    try:
+        if isinstance(document, str):
+            document = json.loads(document.removeprefix("\ufeff"))
+        elif isinstance(document, bytes):
+            document = json.loads(document)
+    except (ValueError, RecursionError) as error:
+        raise RulewoodError(
+            f"this is not JSON that can be read: {error}. Give what `rulewood export --to json` "
+            "wrote; to read a file in Python, pass its text."
+        ) from None
+    return tree_from(document)
+
+
+def _commented(found: Object, item: Node | Case | Declaration) -> Object:
+    if item.comments:
+        found["comments"] = {"above": item.comments.above, "beside": item.comments.beside}
+    return found
+
+
+def _node(node: Node, below: list[int]) -> Object:
+    if isinstance(node, Leaf):
+        found: Object = {"type": "leaf", "values": node.values}
+        if node.name is not None:
+            found["name"] = node.name
+        return found | {"counts": node.counts} if node.counts else found
+    if isinstance(node, If):
+        return {
+            "type": "if",
+            "condition": _condition(node.condition),
+            "then": below[0],
+            "else": below[1],
+        }
+    if isinstance(node, Match):
+        arms = zip(node.arms, below, strict=True)
+        *cases, default = [_commented({"values": arm.values, "then": at}, arm) for arm, at in arms]
+        return {"type": "match", "feature": node.feature, "cases": cases, "default": default}
+    return {"type": "hole"}
+
+
+def _condition(condition: Condition) -> Object:
+    match condition:
+        case Compare(feature, op, value):
+            return {"op": op, "feature": feature, "value": value}
+        case Between(low, low_op, feature, high_op, high):
+            limits = {"low": low, "low_op": low_op, "high_op": high_op, "high": high}
+            return {"op": "between", "feature": feature} | limits
+        case In(feature, values, negated):
+            return {"op": "not in" if negated else "in", "feature": feature, "values": values}
+        case Missing(feature, negated):
+            return {"op": "is not missing" if negated else "is missing", "feature": feature}
+        case Not(operand):
+            return {"op": "not", "operand": _condition(operand)}
+    word = "and" if isinstance(condition, And) else "or"
+    return {"op": word, "operands": list(map(_condition, condition.operands))}
+
+
+def _formula(formula: Formula) -> Any:
+    match formula:
+        case Ref(name):
+            return name
+        case Negate(operand):
+            return {"op": "negate", "operand": _formula(operand)}
+        case Arithmetic(op, left, right):
+            return {"op": op, "left": _formula(left), "right": _formula(right)}
+    return formula
+
+
+def _domain(domain: Domain) -> Object:
+    if isinstance(domain, Range):
+        limits = {"low": domain.low, "high": domain.high}
+        return {"kind": domain.kind} | {key: v for key, v in limits.items() if v is not None}
+    if isinstance(domain, Choice):
+        return {"kind": "choice", "values": domain.values, "open": domain.open}
+    return {"kind": "text"}
+
+
+def _declaration(item: Declaration) -> Object:
+    if isinstance(item, Target):
+        found: Object = {"type": "target", "name": item.name, "classes": item.classes}
+        return found | {"weights": item.weights} if item.weights else found
+    if isinstance(item, Feature):
+        named: Object = {"type": "feature", "name": item.name}
+        return named | _domain(item.domain) | {"required": item.required}
+    if isinstance(item, Let):
+        return {"type": "let", "name": item.name, "formula": _formula(item.formula)}
+    premise = None if item.premise is None else _condition(item.premise)
+    return {"type": "assert", "premise": premise, "conclusion": _condition(item.conclusion)}

@@ -1,0 +1,1 @@
+"""Pictures of a tree, all drawn from one view of it."""

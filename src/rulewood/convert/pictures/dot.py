@@ -1,0 +1,117 @@
+"""The tree in Graphviz's DOT language."""
+
+from collections.abc import Iterator
+from html import escape
+from itertools import accumulate, pairwise
+from typing import Any
+
+from rulewood.convert.pictures import colours
+from rulewood.convert.pictures.view import Box, View, view_of
+from rulewood.convert.pictures.wording import wrapped
+from rulewood.tree.nodes import Tree
+
+ROOM = 48  # leaves and folds in a graph, unless a depth is asked for
+_MOST_ABREAST = 10
+_LADDER = 3  # `else if`s in a row that make a list of rules
+_BAR = 84
+
+
+def to_dot(tree: Tree, **options: Any) -> str:
+    """A directed graph. `options` are those of `view_of`."""
+    return dot_of(view_of(tree, ROOM, **options))
+
+
+def is_wide(view: View) -> bool:
+    """Whether the tree is better drawn from left to right."""
+    return sum(box.kind != "split" for box in view.boxes) > _MOST_ABREAST or bool(_ladders(view))
+
+
+def _ladders(view: View) -> list[list[int]]:
+    """Long runs of `else if` with a leaf on each `then`, which stand one below another."""
+    runs: dict[int, list[int]] = {}
+    for at, box in enumerate(view.boxes):
+        if box.chained:
+            runs[at] = runs.pop(box.parent, [box.parent])
+            runs[at].append(at)
+    return [
+        run
+        for run in runs.values()
+        if len(run) > _LADDER
+        and 2 * sum(view.boxes[at + 1].kind == "leaf" for at in run) > len(run)
+    ]
+
+
+def dot_of(view: View) -> str:
+    """The DOT text of a view."""
+    wide, ladders = is_wide(view), _ladders(view)
+    rungs = {at for run in ladders for at in run[1:]}
+    font = 'fontname="Helvetica"'
+    spacing = "rankdir=LR, nodesep=0.14, ranksep=0.3" if wide else "nodesep=0.28, ranksep=0.3"
+    lines = [
+        f"graph [{spacing}, ordering=out, pad=0.25, bgcolor=white, {font}, fontsize=11,"
+        f' fontcolor="{colours.QUIET}", labelloc=t, labeljust=l, label=<{_heading(view)}>]',
+        f'node [shape=box, style="rounded,filled", fillcolor="#f6f8fa", color="{colours.NEUTRAL}",'
+        f' {font}, fontsize=13, fontcolor="{colours.INK}", margin="0.12,0.05", height=0.3]',
+        f'edge [arrowsize=0.55, color="{colours.NEUTRAL}", {font}, fontsize=11,'
+        f' fontcolor="{colours.QUIET}"]',
+    ]
+    for at, box in enumerate(view.boxes):
+        path = f', color="{colours.PATH}", penwidth=2.4' if box.on_path else ""
+        lines.append(f"n{at} [label=<{_label(box, wide)}>{_look(box)}{path}]")
+        if at:
+            label = "<br/>".join(f" {_text(line)} " for line in wrapped(box.edge))
+            lines.append(f"n{box.parent} -> n{at} [label=<{label}>{path}]")
+    lines += [f"{{rank=same; {' '.join(f'n{at}' for at in run)}}}" for run in ladders]
+    return "digraph tree {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
+
+
+def _text(text: str) -> str:
+    return escape(text).replace("\\", "\\\\").replace("]", "&#93;") or " "  # `\N` is a node's name
+
+
+def _row(content: str, align: str = "center") -> str:
+    return f'<tr><td align="{align}">{content}</td></tr>'
+
+
+def _table(rows: list[str]) -> str:
+    return f'<table border="0" cellspacing="0" cellpadding="1">{"".join(rows)}</table>'
+
+
+def _heading(view: View) -> str:
+    title = f'<font point-size="16" color="{colours.INK}"><b>{_text(view.title)}</b></font>'
+    remarks = [line for remark in view.remarks for line in wrapped(remark, 110)]
+    return _table([_row(text, "left") for text in (title, *map(_text, remarks), " ")])
+
+
+def _small(text: str) -> str:
+    return f'<font point-size="10" color="{colours.QUIET}">{_text(text)}</font>'
+
+
+def _label(box: Box, compact: bool) -> str:
+    lines = map(_text, wrapped(box.title))
+    rows = [_row(f"<b>{line}</b>" if box.kind == "leaf" else line) for line in lines]
+    details = [box.name, box.size]
+    if box.kind != "split":
+        rows += (
+            [_row(_table([f"<tr>{''.join(_bar(box))}</tr>"]).replace('padding="1"', 'padding="0"'))]
+            if box.bar
+            else []
+        )
+        details = [box.name, *box.figures, box.size]
+    texts = [text for text in details if text]
+    for text in [" · ".join(texts)] if compact and texts else texts:
+        rows += [_row(_small(line)) for line in wrapped(text, 48)]
+    return _table(rows)
+
+
+def _bar(box: Box) -> Iterator[str]:
+    stops = [round(_BAR * total) for total in accumulate((s for _, s in box.bar), initial=0.0)]
+    for (start, end), (colour, _) in zip(pairwise(stops), box.bar, strict=True):
+        yield f'<td bgcolor="{colour}" width="{max(end - start, 1)}" height="5" fixedsize="true"></td>'
+
+
+def _look(box: Box) -> str:
+    if box.kind == "leaf":
+        outline = "" if box.on_path else f', color="{box.colour}"'
+        return f', fillcolor="{colours.tint(box.colour)}"{outline}'
+    return ', style="rounded,dashed"' if box.kind == "fold" else ""

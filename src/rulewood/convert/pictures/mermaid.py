@@ -1,0 +1,60 @@
+"""The tree as a Mermaid flowchart."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from rulewood.convert.pictures import colours
+from rulewood.convert.pictures.dot import ROOM, is_wide
+from rulewood.convert.pictures.view import Box, view_of
+from rulewood.convert.pictures.wording import wrapped
+from rulewood.notes import Note, OnNote, notifier
+from rulewood.tree.nodes import Tree
+
+_MOST_EDGES, _MOST_CHARACTERS = 500, 50_000  # what Mermaid draws unless its host allows more
+
+
+def to_mermaid(tree: Tree, *, on_note: OnNote | None = None, **options: Any) -> str:
+    """A flowchart. `options` are those of `view_of`."""
+    view = view_of(tree, ROOM, on_note=on_note, **options)
+    lines = [f"flowchart {'LR' if is_wide(view) else 'TD'}"]
+    styles: dict[str, list[str]] = {}
+    for at, box in enumerate(view.boxes):
+        link = f'n{box.parent} {"==>" if box.on_path else "-->"}|"{_label(wrapped(box.edge))}"| '
+        lines.append(f"  {link if at else ''}n{at}{_shape(box)}")
+        styles.setdefault(_style(box), []).append(f"n{at}")
+    if view.remarks:
+        lines.append(f'  remarks["{_label(view.remarks)}"]')
+        styles[f"fill:#ffffff,stroke:none,color:{colours.QUIET}"] = ["remarks"]
+    for at, (style, names) in enumerate(styles.items()):
+        lines += [f"  classDef s{at} {style}", f"  class {','.join(names)} s{at}"]
+    if path := [str(at) for at, box in enumerate(view.boxes[1:]) if box.on_path]:
+        lines.append(f"  linkStyle {','.join(path)} stroke:{colours.PATH}")
+    text = "\n".join(lines) + "\n"
+    if len(view.boxes) > _MOST_EDGES or len(text) > _MOST_CHARACTERS:
+        message = "this is more than Mermaid draws by default. Lower --depth, or export to html."
+        notifier(on_note)(Note("large-diagram", message, important=True))
+    return text
+
+
+def _label(lines: Iterable[str]) -> str:
+    """Mermaid reads markup, Markdown, math and icons in a label, but not in numbered entities."""
+    special = r"""["#$%&*:;<>\\`|~\[\]{}]|(?<![^\W_])_|_(?![^\W_])|^[-+]|(?<=\d)[.)](?= )"""
+    return "<br>".join(re.sub(special, lambda c: f"#{ord(c[0])};", line) for line in lines)
+
+
+def _shape(box: Box) -> str:
+    title = _label(wrapped(box.title))
+    if box.kind == "split":
+        return f'["{title}"]'
+    details = [
+        line for text in (box.name, *box.figures, box.size) if text for line in wrapped(text)
+    ]
+    return f'("<b>{title}</b>{"<br>" * bool(details)}{_label(details)}")'
+
+
+def _style(box: Box) -> str:
+    fill = colours.tint(box.colour) if box.kind == "leaf" else "#ffffff"
+    stroke = f"{colours.PATH},stroke-width:3px" if box.on_path else box.colour
+    dashes = ",stroke-dasharray:4 3" if box.kind == "fold" else ""
+    return f"fill:{fill},color:{colours.INK},stroke:{stroke}{dashes}"

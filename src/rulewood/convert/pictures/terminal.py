@@ -1,0 +1,77 @@
+"""The tree as lines for a terminal."""
+
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
+from typing import Any
+
+from rulewood.convert.pictures import colours
+from rulewood.convert.pictures.view import Box, View, view_of
+from rulewood.errors import counted
+from rulewood.text.layout import width
+from rulewood.tree.nodes import Tree
+
+Piece = tuple[str, str]  # text, and its style as rich spells it
+Line = list[Piece]
+
+_ROOM = 100
+_BAR = 10
+_WIDEST = 72  # lines longer than this do not push the other lines' figures to the right
+_DEEPEST = 40  # guides that are drawn; further levels are counted
+
+
+def terminal_lines(tree: Tree, coloured: bool, **options: Any) -> list[Line]:
+    """The outline, with its figures lined up. Bars are drawn only in colour."""
+    view = view_of(tree, _ROOM, **options)
+    rows = [(list(_rule(view, box, guide)), box) for box, guide in _guided(view.boxes)]
+    widths = [sum(width(text) for text, _ in line) for line, _ in rows]
+    edge = max((cells for cells in widths if cells <= _WIDEST), default=0)
+    sizes = max(len(box.size) for box in view.boxes)
+    for (line, box), cells in zip(rows, widths, strict=True):
+        if box.size and (box.kind != "split" or box.parent < 0):
+            line.append((" " * max(edge - cells, 0) + f"  {box.size:>{sizes}}", "dim"))
+            line += _bar(box) if coloured and box.bar else []
+            line += [(f"  {text}", "") for text in box.figures]
+    remarks = [[(remark, "dim")] for remark in view.remarks]
+    return [*(line for line, _ in rows), *([[]] if remarks else []), *remarks]
+
+
+def _guided(boxes: list[Box]) -> Iterator[tuple[Box, str]]:
+    """Each box that has a line, with the guides to its left."""
+    shown = [box for box in boxes if not box.chained]
+    followed: list[bool] = []  # whether each has a later sibling
+    later: list[int] = []
+    for box in reversed(shown):
+        while later and later[-1] > box.level:
+            later.pop()
+        followed.append(later[-1:] == [box.level])
+        later += [] if followed[-1] else [box.level]
+    rails: list[str] = []
+    for box, more in zip(shown, reversed(followed), strict=True):
+        del rails[max(box.level - 1, 0) :]
+        deep = f"(level {box.level}) " if len(rails) > _DEEPEST else ""
+        yield box, "".join(rails[:_DEEPEST]) + deep + ("├─ " if more else "└─ ") * bool(box.level)
+        rails += ["│  " if more else "   "] * bool(box.level)
+
+
+def _rule(view: View, box: Box, guide: str) -> Iterator[Piece]:
+    if box.parent < 0:
+        yield view.title, "bold"
+        yield f" ({counted(view.leaves, 'leaf', 'leaves')})", "dim"
+    else:
+        yield guide, "dim"
+        yield (
+            ("▶ " if box.on_path else "") + box.heading,
+            f"bold {colours.PATH}" if box.on_path else "",
+        )
+    if box.kind == "leaf":
+        yield " → ", "dim"
+        yield box.title, f"bold {box.colour}"
+        yield "" if box.name is None else f" as {box.name}", "italic"
+    elif box.kind == "fold":
+        yield f" {box.title}", "dim"
+
+
+def _bar(box: Box) -> Line:
+    stops = [round(_BAR * total) for total in accumulate((s for _, s in box.bar), initial=0.0)]
+    cells = [end - start for start, end in pairwise(stops)]
+    return [("  ", ""), *(("▬" * n, colour) for n, (colour, _) in zip(cells, box.bar, strict=True))]

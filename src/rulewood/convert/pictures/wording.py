@@ -1,0 +1,65 @@
+"""The words in pictures."""
+
+from collections.abc import Sequence
+
+from rulewood.convert.figures import Tally
+from rulewood.errors import counted
+from rulewood.text.layout import width
+from rulewood.text.printer import literal_text
+from rulewood.tree.values import Value
+
+_MOST_SHARES = 4
+_MOST_LINES = 8
+
+
+def visible(text: str) -> str:
+    """Text without control characters, which would act on a terminal or break a file."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def percent(share: float) -> str:
+    """A share, which reads 0% or 100% only if it is."""
+    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def amount(number: float) -> str:
+    """A figure at about four digits."""
+    return f"{number:,.0f}" if 1000 <= abs(number) < 1e15 else f"{number:.4g}"
+
+
+def size_text(tallies: Sequence[Tally]) -> str:
+    """How many rows there are."""
+    if not tallies:
+        return ""
+    weight = tallies[0].weight
+    return counted(round(weight, 1) or weight, "row") if weight else "no rows"
+
+
+def ranked(tally: Tally) -> list[tuple[Value, float]]:
+    """Each class's share, largest first."""
+    return sorted(((k, w / tally.weight) for k, w in tally.classes.items()), key=lambda p: -p[1])
+
+
+def shares_text(tally: Tally, with_mean: bool) -> str:
+    """The class shares, or the mean and spread."""
+    if not tally.classes:
+        figures = [("mean", tally.mean if with_mean else None), ("sd", tally.sd)]
+        return ", ".join(f"{k} {amount(v)}" for k, v in figures if v is not None and tally.weight)
+    shares = ranked(tally)
+    words = [f"{literal_text(label)} {percent(share)}" for label, share in shares]
+    if len(words) > _MOST_SHARES:
+        rest = sum(share for _, share in shares[_MOST_SHARES - 1 :])
+        words[_MOST_SHARES - 1 :] = [f"others {percent(rest)}"]
+    return ", ".join(words)
+
+
+def wrapped(text: str, cells: int = 34) -> list[str]:
+    """Lines that fit in a box, cut short if there are very many."""
+    if width(text) <= cells:
+        return [text]
+    from wcwidth import wrap
+
+    lines = wrap(text[: cells * (_MOST_LINES + 1)], cells, break_on_hyphens=False)
+    return lines if len(lines) <= _MOST_LINES else [*lines[: _MOST_LINES - 1], "…"]

@@ -1,0 +1,1 @@
+"""Rules as one SQL expression."""
