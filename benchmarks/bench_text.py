@@ -45,7 +45,9 @@ def times(text):
         "print": lambda: rw.to_text(evolve(tree)),  # a copy, which has cached nothing
         "find mistakes": lambda: mistakes(evolve(tree)),
     }
-    return {name: best_time(work, repeats=3, budget=1) for name, work in works.items()}
+    return {
+        name: best_time(work, repeats=5 if len(text) < 10**6 else 1) for name, work in works.items()
+    }
 
 
 def run():
@@ -57,7 +59,7 @@ def run():
 
     text = learned(10_000)
     tree, stock = rw.parse(text), Lark(grammar_text(), parser="lalr")
-    ours, theirs = best_time(lambda: rw.parse(text)), best_time(lambda: stock.parse(text))
+    ours, theirs = best_time(lambda: rw.parse(text)), best_time(lambda: stock.parse(text), 1)
     yield faster("parse, 10,000 leaves", ours, "Lark alone, to its own tree", theirs)
 
     with tempfile.TemporaryDirectory() as folder:

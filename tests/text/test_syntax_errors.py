@@ -73,6 +73,8 @@ def test_slips_in_a_condition(condition, marked, advice):
     [
         ("", (1, 1), "no rules"),
         ("Y", (1, 1), "always"),
+        ("if纹理==清晰 then 是 else 否", (1, 1), "a space on each side of `if`"),
+        ("if 纹理==清晰then是else否", (1, 10), "a space on each side of `then`"),
         ("if x > 1\n  Y\nelse N", (1, 9), "needs `then`"),
         ("if x > 1 thne Y else N", (1, 10), "did you mean `then`"),
         ("if x > 1 then Y", (1, 1), "has no `else`"),

@@ -3,11 +3,12 @@
 import re
 import unicodedata
 
-from rulewood.text.spelling import quoted
+from rulewood.text.spelling import RESERVED, quoted
 from rulewood.text.tokens import UNKNOWN, Slip, Token
 from rulewood.tree.source import Span
 
 _MARKER = re.compile(r"^(?:<{7,}|={7,}|>{7,}|\|{7,})(?: .*)?$", re.MULTILINE)
+_IDEOGRAPH = re.compile("[\u3040-\u9fff]")
 _REACH = 200  # characters on each side of the failure that a habit may cover
 
 _AS_TEXT = "if it is text, put it in double quotes: `{text}`"
@@ -79,6 +80,18 @@ def conflict_marker(text: str) -> Slip | None:
             "this is a git conflict marker: a merge is not finished",
             "keep the lines that you want, and delete the `<<<<<<<`, `=======` and `>>>>>>>` lines",
         )
+    return None
+
+
+def glued_keyword(*tokens: Token) -> Slip | None:
+    """Chinese is written without spaces, so a keyword may have become part of a word."""
+    for token in tokens:
+        runs = re.finditer(r"[A-Za-z0-9_]+", token.value) if token.type == "WORD" else ()
+        for run in runs:
+            if run[0].lower() in RESERVED and _IDEOGRAPH.search(token.value):
+                span = Span(token.start + run.start(), token.start + run.end())
+                message = f"`{run[0]}` is read as part of the word `{token.value[:40]}`"
+                return Slip(span, message, f"put a space on each side of `{run[0]}`")
     return None
 
 

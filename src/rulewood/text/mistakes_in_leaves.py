@@ -96,13 +96,11 @@ def leaf_mistakes(tree: Tree) -> Iterator[Finding]:
         if shape := _shape_mistake(leaf, len(outcomes), None if declared else first):
             yield shape
             continue
-        for outcome, value, model in zip(
-            outcomes, leaf.values, first.values * len(outcomes), strict=False
-        ):
+        for position, value in enumerate(leaf.values):
             if declared:
-                yield from outcome.value_mistakes(value, leaf.span)
-            elif kind_of(value) != kind_of(model):
-                yield _mixed(leaf, value, first, model)
+                yield from outcomes[position].value_mistakes(value, leaf.span)
+            elif kind_of(value) != kind_of(first.values[position]):
+                yield _mixed(leaf, value, first, first.values[position])
         for outcome, counts in zip(outcomes, leaf.counts, strict=False):
             yield from outcome.bracket_mistakes(counts, leaf.span)
 

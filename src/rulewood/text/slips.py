@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from rulewood.errors import closest
-from rulewood.text.habits import habit
+from rulewood.text.habits import glued_keyword, habit
 from rulewood.text.scene import CLOSERS, CLOSING, Scene
 from rulewood.text.spelling import RESERVED, keyword_form, name_text, quoted
 from rulewood.text.tokens import DECLARING, END, NAMES, UNKNOWN, Slip
@@ -30,6 +30,8 @@ _FORMS |= {"ELIF": _FORMS["IF"], "CASE": _FORMS["MATCH"]}
 
 def explain(scene: Scene) -> Slip:
     """The most specific thing that can be said about a failure."""
+    if glued := glued_keyword(scene.previous, scene.found):
+        return glued
     if known := habit(scene.text, scene.found, scene.in_condition):
         return known
     searches = _of_the_file, _of_words, _of_brackets, _of_tests, _of_branches, _of_anything
