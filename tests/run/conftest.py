@@ -1,7 +1,7 @@
 import pytest
 
 import rulewood as rw
-from rulewood.run import routing
+from rulewood.run import mixing, routing
 
 LOANS = """\
 # Personal loans.
@@ -32,3 +32,4 @@ def walker(request, monkeypatch):
     """Run a test with each of the two batch walks, whatever the table's size."""
     wanted = request.param == "kernel"
     monkeypatch.setattr(routing, "suits_kernel", lambda steps, _: wanted and steps.size > 0)
+    monkeypatch.setattr(mixing, "_suits_kernel", lambda _: wanted)

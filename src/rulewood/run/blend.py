@@ -6,14 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rulewood.errors import RulewoodError, require_choice
+from rulewood.errors import require_choice
 from rulewood.run.encoding import columns_of, matrix_of
 from rulewood.run.program import stepwise_program_of
-from rulewood.run.shares import leaf_weight, parents_of
+from rulewood.run.shares import parents_of
 from rulewood.run.steps import Steps, follow, steps_of
 from rulewood.table.columns import Table
-from rulewood.tree.nodes import Hole, Leaf, Tree, walk
-from rulewood.tree.schema import schema_of
+from rulewood.tree.nodes import Tree
 
 MISSING_MODES = ("rules", "blend")
 _MOST_PARTS = 1 << 18  # parts of rows that advance together, unless they are all at one node
@@ -31,14 +30,13 @@ class Parts(NamedTuple):
         return Parts(*[array[picked] for array in self])
 
 
-class _Shape(NamedTuple):
+class Shape(NamedTuple):
     """A tree's nodes in text order, as arrays. `leaves` is a node's leaf index, or -1."""
 
     steps: Steps
     parents: NDArray[np.intp]
     leaves: NDArray[np.intp]
     by_parent: NDArray[np.intp]  # all nodes but the root, sorted by parent
-    last_child: NDArray[np.bool_]
 
 
 def blends(missing: str) -> bool:
@@ -47,47 +45,27 @@ def blends(missing: str) -> bool:
     return missing == "blend"
 
 
-def spread_by_counts(tree: Tree, table: Table) -> Iterator[Parts]:
-    """Rows of weight 1 at their leaves, divided as the tree's counts are."""
-    return _spread(tree, table, np.ones(table.height), tree.derived(counted_shares))
-
-
-def spread_by_data(tree: Tree, table: Table, weights: NDArray[np.float64]) -> Iterator[Parts]:
-    """Weighted rows at their leaves, divided at each node as the rows with a known answer are."""
-    return _spread(tree, table, weights, None)
-
-
-def counted_shares(tree: Tree) -> NDArray[np.float64]:
-    """Each node's share of its parent's counts. Where there are none, the `else` takes all."""
-    target, shape = schema_of(tree).targets[0], tree.derived(_shape)
-    weights = [leaf_weight(n, target) if isinstance(n, Leaf | Hole) else 0 for n in walk(tree.root)]
-    for index, parent in reversed(list(enumerate(tree.derived(parents_of)))[1:]):
-        weights[parent] += weights[index]
-    if not weights[0]:
-        raise RulewoodError(
-            'blending (--missing blend, missing="blend") mixes branches by their counts, and these '
-            "rules have none. Add them with `rulewood recount` (rw.recount)."
-        )
-    own = np.array(weights, np.float64)
-    whole = own[shape.parents]
-    return np.divide(own, whole, out=shape.last_child.astype(np.float64), where=whole > 0)
-
-
-def _shape(tree: Tree) -> _Shape:
+def shape_of(tree: Tree) -> Shape:
+    """What blending needs to know of a tree."""
     program = stepwise_program_of(tree)
     entries, parents = np.array(program.entries), np.array(tree.derived(parents_of))
     leaves = np.where(entries < 0, np.cumsum(entries < 0) - 1, -1)
     by_parent = np.argsort(parents, kind="stable")[1:]
-    last_child = np.zeros(len(parents), bool)
-    last_child[by_parent[np.diff(parents[by_parent], append=-1) != 0]] = True
-    return _Shape(steps_of(program), parents, leaves, by_parent, last_child)
+    return Shape(steps_of(program), parents, leaves, by_parent)
 
 
-def _spread(
-    tree: Tree, table: Table, weights: NDArray[np.float64], shares: NDArray[np.float64] | None
+def spread(
+    tree: Tree,
+    table: Table,
+    weights: NDArray[np.float64],
+    shares: NDArray[np.float64] | None = None,
 ) -> Iterator[Parts]:
-    """Batches of parts whose `places` are leaf indices. All parts at one node advance together."""
-    shape, height = tree.derived(_shape), table.height
+    """Weighted rows at their leaves, in batches whose `places` are leaf indices.
+
+    `shares` is each node's share of its parent. Without it, a node divides a row as it does the
+    rows whose answer is known, which is why all parts at one node advance together.
+    """
+    shape, height = tree.derived(shape_of), table.height
     matrix = matrix_of(columns_of(stepwise_program_of(tree), table), height)
     todo = [Parts(np.arange(height), np.zeros(height, np.intp), weights, np.zeros(height, bool))]
     while todo:
@@ -106,11 +84,10 @@ def _spread(
 
 
 def _descend(
-    shape: _Shape, parts: Parts, exits: NDArray[np.intp], shares: NDArray[np.float64] | None
+    shape: Shape, parts: Parts, exits: NDArray[np.intp], shares: NDArray[np.float64] | None
 ) -> Parts:
-    """The parts one level down. Those whose exit is their own node are divided."""
-    unknown = exits == parts.places
-    moved = parts._replace(places=exits)
+    """The parts one level down. Those whose test is unknown are divided."""
+    unknown, moved = (exits & 1).astype(bool), parts._replace(places=exits >> 1)
     if not unknown.any():
         return moved
     known, stuck = moved.take(np.flatnonzero(~unknown)), moved.take(np.flatnonzero(unknown))

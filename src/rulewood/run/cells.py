@@ -20,6 +20,8 @@ def plain(value: Any) -> Any:
     """None if the value is missing, else its plain Python form, or itself if it has none."""
     if type(value) in _PLAIN or value is None:
         return value if value == value else None  # noqa: PLR0124  (NaN differs from itself)
+    if isinstance(value, float):
+        return plain(float(value))
     if type(value).__name__ in ("NAType", "NaTType", "MaskedConstant"):
         return None
     if isinstance(value, str):

@@ -1,5 +1,6 @@
 """Deciding one row, without NumPy."""
 
+import sys
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from math import inf, nan
@@ -78,8 +79,8 @@ def _runner(tree: Tree, answers: Sequence[Any]) -> Callable[[Row], Any]:
     steps = [(slots[program.scales[step[0]].name], *step[1:]) for step in program.steps]
     fetch = itemgetter(*free) if len(free) > 1 else lambda row: [row[name] for name in free]
     find_lets, start, answers = tree.derived(_let_finder), program.entries[0], answers[::-1]
-    quick_types = {float, int}
-    all_quick, only_free = quick_types.issuperset, not (bound or idle or lets)
+    all_quick, widened = _quick_types().issuperset, _widener(free, readers)
+    only_free = not (bound or idle or lets)
 
     def run(row: Any) -> Any:
         if type(row) is not dict:
@@ -87,10 +88,7 @@ def _runner(tree: Tree, answers: Sequence[Any]) -> Callable[[Row], Any]:
         try:
             values = fetch(row)
             if not all_quick(map(type, values)):
-                values = [
-                    value if type(value) in quick_types else readers[name](value)
-                    for name, value in zip(free, values, strict=True)
-                ]
+                values = widened(values)
             if not only_free:
                 values = [*values]
                 for name, read in bound:
@@ -111,6 +109,25 @@ def _runner(tree: Tree, answers: Sequence[Any]) -> Callable[[Row], Any]:
         return answers[at]  # exit n is ~n, which counts from the end
 
     return run
+
+
+def _quick_types() -> set[type]:
+    """The numbers that compare with a float exactly as they are."""
+    return {float, int, *_numpy_types("d")}
+
+
+def _numpy_types(codes: str) -> list[type]:
+    """NumPy's scalar types by their codes. If it is not imported, no row can hold one."""
+    numpy = sys.modules.get("numpy")
+    return [numpy.dtype(code).type for code in codes] if numpy else []
+
+
+def _widener(names: list[str], readers: Mapping[str, _Reader]) -> Callable[[Any], list[Any]]:
+    """From any values of these free numbers to their positions."""
+    usual: dict[type, _Reader] = dict.fromkeys([float, *_numpy_types("efdbhilqBHILQ")], float)
+    usual |= {int: int, type(None): lambda _: nan}
+    careful = [readers[name] for name in names]
+    return lambda values: [usual.get(type(x), read)(x) for x, read in zip(values, careful)]  # noqa: B905
 
 
 def _as_dict(row: Any) -> dict[str, Any]:

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from rulewood.errors import RulewoodError
 from rulewood.notes import OnNote
-from rulewood.run.blend import blends, spread_by_counts
+from rulewood.run.blend import blends
 from rulewood.run.inputs import table_for
-from rulewood.run.routing import reach
+from rulewood.run.mixing import mixtures
+from rulewood.run.routing import answer, reach
 from rulewood.run.rules import rules_of
 from rulewood.run.shares import leaf_shares
 from rulewood.table.columns import Table
@@ -76,6 +77,7 @@ class Decisions:
     tree: Tree
     table: Table
     blend: bool
+    once: bool = False  # only one array will be asked for, so the routing need not be kept
 
     @cached_property
     def leaves(self) -> NDArray[np.int32]:
@@ -99,9 +101,9 @@ class Decisions:
     def shares(self) -> list[NDArray[np.float64]]:
         """Per target, a row of class shares for each row."""
         require_classes(self.tree)
-        rows, mixtures = self._mixture
-        found = [vectors.take(self.leaves, axis=0) for vectors in self.tree.derived(_vectors)]
-        for shares, mixture in zip(found, mixtures, strict=False):
+        rows, blended = self._mixture
+        found = list(map(self._per_row, self.tree.derived(_vectors)))
+        for shares, mixture in zip(found, blended, strict=False):
             shares[rows] = mixture
         return found
 
@@ -109,16 +111,21 @@ class Decisions:
         """For one target, each row's index among the classes, or its number."""
         return self._looked_up(position, None)
 
+    def _per_row(self, per_leaf: NDArray[Any]) -> NDArray[Any]:
+        if self.once:
+            return answer(self.tree, self.table, per_leaf)
+        return per_leaf.take(self.leaves, axis=0)
+
     def _looked_up(self, position: int, classes: NDArray[Any] | None) -> NDArray[Any]:
         answers, _ = self.tree.derived(_answers)[position]
-        found = (answers if classes is None else classes[answers]).take(self.leaves)
-        rows, mixtures = self._mixture
+        found = self._per_row(answers if classes is None else classes[answers])
+        rows, blended = self._mixture
         if len(rows):
-            mixture = mixtures[position]
+            mixture = blended[position]
             if answers.dtype.kind == "f":
                 found[rows] = mixture[:, 0]
             else:
-                best = (mixture >= mixture.max(axis=1, keepdims=True) - _TIE).argmax(axis=1)
+                best = _earliest_best(mixture)
                 found[rows] = best if classes is None else classes[best]
         return found
 
@@ -128,15 +135,10 @@ class Decisions:
         if not self.blend:
             return np.empty(0, np.intp), []
         vectors = self.tree.derived(_vectors)
-        sums = [np.zeros((table.shape[1], self.table.height)) for table in vectors]
-        mixed = np.zeros(self.table.height, bool)
-        for parts in spread_by_counts(self.tree, self.table):
-            rows, leaves, weights, _ = parts.take(np.flatnonzero(parts.mixed))
-            mixed[rows] = True
-            for table, total in zip(vectors, sums, strict=True):
-                for per_leaf, per_row in zip(table.T, total, strict=True):
-                    np.add.at(per_row, rows, per_leaf[leaves] * weights)
-        return np.flatnonzero(mixed), [total.T[mixed] for total in sums]
+        rows, mixed = mixtures(self.tree, self.table, np.hstack(vectors))
+        return rows, np.hsplit(
+            mixed, np.cumsum([part.shape[1] for part in vectors[:-1]], dtype=int)
+        )
 
 
 def decide(tree: Tree, table: Table, missing: str = "rules") -> Decisions:
@@ -151,7 +153,13 @@ def _decide_data(
     tree = as_tree(tree)
     require_runnable(tree)
     blend = blends(missing)
-    return Decisions(tree, table_for(tree, data, columns=columns, on_note=on_note), blend)
+    table = table_for(tree, data, columns=columns, on_note=on_note)
+    return Decisions(tree, table, blend, once=len(schema_of(tree).targets) == 1)
+
+
+def _earliest_best(shares: NDArray[np.float64]) -> NDArray[np.intp]:
+    highest = np.take_along_axis(shares, shares.argmax(axis=1)[:, None], axis=1)
+    return (shares >= highest - _TIE).argmax(axis=1)
 
 
 def _answers(tree: Tree) -> list[tuple[NDArray[Any], NDArray[Any] | None]]:

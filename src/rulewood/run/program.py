@@ -70,9 +70,9 @@ def program_of(tree: Tree) -> Program:
 
 
 def stepwise_program_of(tree: Tree) -> Program:
-    """A program that stops after one node, at that child or, if the test is unknown, at the node.
+    """A program that stops after one node.
 
-    Its exits are all the nodes, in text order.
+    Exit 2n means going on to node n, in text order; exit 2n + 1, that node n's test is unknown.
     """
     return tree.derived(_to_children)
 
@@ -101,15 +101,15 @@ def _to_children(tree: Tree) -> Program:
     done: list[int] = []
     entries = []
     for index, node in reversed(list(enumerate(walk(tree.root)))):
-        entry = ~index
+        entry, unknown = ~(2 * index), ~(2 * index + 1)
         if isinstance(node, If):
             then, otherwise = done.pop(), done.pop()
-            not_true = writer.branch(node.condition, otherwise, ~index, negated=True)
+            not_true = writer.branch(node.condition, otherwise, unknown, negated=True)
             entry = writer.branch(node.condition, then, not_true)
         elif isinstance(node, Match):
             cases = [done.pop() for _ in node.cases]
-            entry = writer.match(node, cases, writer.known(node.feature, done.pop(), ~index))
-        done.append(~index)
+            entry = writer.match(node, cases, writer.known(node.feature, done.pop(), unknown))
+        done.append(~(2 * index))
         entries.append(entry)
     return Program(writer.scales, tuple(writer.steps), tuple(reversed(entries)))
 

@@ -8,7 +8,7 @@ import numpy as np
 from attrs import evolve
 
 from rulewood.notes import OnNote
-from rulewood.run.blend import blends, spread_by_data
+from rulewood.run.blend import blends, spread
 from rulewood.run.labelled import Labelled, labelled
 from rulewood.run.routing import reach
 from rulewood.run.tallies import class_weights, moments
@@ -38,6 +38,11 @@ def recount(
     """
     tree, blend = as_tree(tree), blends(missing)
     rows = labelled(tree, data, target=target, weight=weight, columns=columns, on_note=on_note)
+    return recount_rows(tree, rows, blend)
+
+
+def recount_rows(tree: Tree, rows: Labelled, blend: bool = False) -> Tree:
+    """`recount`, for rows that are loaded already."""
     counted = [
         evolve(leaf, counts=brackets) if isinstance(leaf, Leaf) else leaf
         for leaf, brackets in zip(leaves(tree), fresh_counts(tree, rows, blend), strict=True)
@@ -49,7 +54,7 @@ def fresh_counts(tree: Tree, rows: Labelled, blend: bool = False) -> list[Bracke
     """For each of `leaves(tree)`, a bracket per target."""
     size = len(leaves(tree))
     batches: Iterable[Any] = (
-        spread_by_data(tree, rows.table, rows.weights)
+        spread(tree, rows.table, rows.weights)
         if blend
         else [(slice(None), reach(tree, rows.table), rows.weights)]
     )

@@ -123,7 +123,7 @@ def _score_classes(
     comparable = bool({value_key(classes[c]) for c in present} & set(map(value_key, choices)))
     shown = list(range(len(classes))) if comparable else present
     outcomes = [classes[code] for code in shown]
-    positive = None if positive is None else _class_named(positive, outcomes, target.name)
+    positive = None if positive is None else class_named(positive, outcomes, target.name)
 
     def tally(groups: NDArray[Any], size: int) -> tuple[list[int], NDArray[Any]]:
         matrix = class_weights(groups, codes, weights, size, len(classes))
@@ -194,7 +194,7 @@ def _agreement(
     }
 
 
-def _class_named(positive: Any, classes: Sequence[Value], column: str) -> Value:
+def class_named(positive: Any, classes: Sequence[Value], column: str) -> Value:
     """The class that is this value or, as a command line has only words, is written so."""
     wanted = plain(positive)
     for label in classes:
@@ -219,3 +219,6 @@ def _unlike(column: str, outcomes: Sequence[Value], choices: Sequence[Value]) ->
         "name the outcome of interest with --positive (in Python, positive=).",
         important=True,
     )
+
+
+_class_named = class_named
