@@ -129,3 +129,43 @@ def test_the_command_rewrites_a_file_or_leaves_it_alone(cli, tmp_path):
     assert 'then "01" ["01": 1, "02": 1]  # kept' in written
     assert cli("recount", rules, "-", "-o", rules, stdin="x,t\n2,03\n").status == 2
     assert rules.read_text() == written
+
+
+def test_a_row_without_a_target_breaks_no_declaration(tmp_path):
+    tree = rw.parse("target t: {N, Y}\nfeature x: number required\nif x > 1 then Y else N")
+    (tmp_path / "a.csv").write_text("x,t\n2,Y\nnot yet known,\n0,N\n")
+    assert counts(rw.recount(tree, tmp_path / "a.csv")) == [{"Y": 1}, {"N": 1}]
+    assert rw.score(tree, tmp_path / "a.csv").rows == 2
+
+
+def synthetic(seed, gaps):
+    rng = np.random.default_rng(seed)
+    x, kind = rng.normal(size=400), rng.integers(4, size=400)
+    y = x + kind % 2 + rng.normal(size=400) / 2
+    return {
+        "x": np.where(rng.random(400) < gaps, np.nan, x),
+        "kind": np.where(rng.random(400) < gaps, None, np.array(list("abcd"), object)[kind]),
+        "w": rng.random(400) + 1,
+        "y": y,
+        "c": np.array(["low", "mid", "high"])[np.digitize(y, [0, 1])],
+    }
+
+
+@pytest.mark.parametrize(
+    ("target", "options"),
+    [
+        ("c", {"algorithm": "id3", "max_depth": 4}),
+        ("c", {"algorithm": "c45"}),
+        ("c", {"algorithm": "cart", "class_weight": "balanced", "max_depth": 5}),
+        ("y", {"algorithm": "cart", "max_depth": 5}),
+    ],
+)
+def test_a_learned_tree_has_the_counts_of_its_data(target, options):
+    other = "y" if target == "c" else "c"
+    for gaps in 0, 0.2:
+        data = synthetic(1, gaps)
+        tree = rw.parse(str(rw.learn(data, target, weight="w", ignore=[other], **options)))
+        assert not stale_counts(tree, labelled(tree, data, weight="w"))
+        assert stale_counts(tree, labelled(tree, synthetic(2, gaps), weight="w"))
+        if not gaps:
+            assert str(rw.recount(tree, data, weight="w")) == str(tree)

@@ -4,7 +4,8 @@ rulewood explain loans.rules age=30 income=2400 amount= "job=part time"
 rulewood explain loans.rules applicants.csv --row 17
 rulewood explain loans.rules applicant.json
 
-A value is read as the type that the rules take. `amount=` or `amount=missing` is a missing value.
+A value is read as the type that the rules take.
+`amount=` or `amount=missing` is a missing value.
 """
 
 import json
@@ -84,11 +85,11 @@ def _is_path(word: str) -> bool:
 def _table_rows(tree: Tree, path: str, args: Namespace) -> Iterator[tuple[str, dict[str, Any]]]:
     import numpy as np
 
-    from rulewood.run.inputs import cell, table_for
-    from rulewood.table.loading import load_table
+    from rulewood.run.inputs import cell, loaded, validated
 
-    inputs = schema_of(tree).inputs
-    table = load_table(table_file(path, args), inputs=inputs, only=inputs, on_note=show_note)
+    if path == args.rules == "-":
+        raise RulewoodError("standard input can hold the rules or the row, but not both.")
+    table = loaded(tree, table_file(path, args), (), on_note=show_note)
     if args.row is not None:
         if not 1 <= args.row <= table.height:
             raise RulewoodError(
@@ -96,7 +97,7 @@ def _table_rows(tree: Tree, path: str, args: Namespace) -> Iterator[tuple[str, d
                 "numbered from 1."
             )
         table = table.take(np.array([args.row - 1]))
-    table = table_for(tree, table)
+    table = validated(tree, table)
     for row in range(table.height):
         yield table.place(row), {name: cell(it, row) for name, it in table.columns.items()}
 

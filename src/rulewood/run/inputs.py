@@ -27,23 +27,36 @@ def table_for(
     *,
     columns: Sequence[str] | None = None,
     extra: Iterable[str] | bool = (),
-    typed: Mapping[str, Input] | None = None,
     on_note: OnNote | None = None,
 ) -> Table:
     """The tree's inputs, validated, and its used `let`s as columns. Holes are allowed.
 
-    `extra` names other columns to keep, or is True for all. `typed` says how a file's other
-    columns are to be read. `data` may be a `Table` already.
+    `extra` names other columns to keep, or is True for all. `data` may be a `Table` already.
     """
     tree = as_tree(tree)
+    return validated(tree, loaded(tree, data, extra, columns=columns, on_note=on_note))
+
+
+def loaded(
+    tree: Tree,
+    data: Any,
+    extra: Iterable[str] | bool,
+    typed: Mapping[str, Input] | None = None,
+    **options: Any,
+) -> Table:
+    """The inputs and the `extra` columns, unchecked. `typed` says how a file's extras are read."""
     require_runnable(tree, holes=True)
     inputs = schema_of(tree).inputs
     only = None if extra is True else [*inputs, *(extra or ())]
-    table = load_table(
-        data, columns=columns, inputs={**(typed or {}), **inputs}, only=only, on_note=on_note
-    )
-    if not (table.height or table.names):  # an empty list has no row that lacks a key
-        table = Table({name: empty_column(name, 0) for name in only or inputs}, 0)
+    table = load_table(data, inputs={**(typed or {}), **inputs}, only=only, **options)
+    if table.height or table.names:
+        return table
+    return Table({name: empty_column(name, 0) for name in only or inputs}, 0)  # from an empty list
+
+
+def validated(tree: Tree, table: Table) -> Table:
+    """The table with the tree's used `let`s, if its columns suit the tree."""
+    inputs = schema_of(tree).inputs
     checked = {
         name: checked_column(table, expected)
         for name, expected in inputs.items()

@@ -1,6 +1,6 @@
 """Rows whose outcome is known, for counting, scoring and pruning."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rulewood.errors import RulewoodError, counted, listing
 from rulewood.notes import Note, OnNote, notifier
 from rulewood.run.cells import shown
-from rulewood.run.inputs import cell, checked_column, table_for
+from rulewood.run.inputs import cell, checked_column, loaded, validated
 from rulewood.table.columns import Column, Table
 from rulewood.tree.declarations import Choice, Target
 from rulewood.tree.nodes import Node, Tree, as_tree
@@ -54,12 +54,27 @@ def labelled(
     tree = as_tree(tree)
     targets = named_targets(tree, target)
     expected = {it.name: target_input(it, bool(tree.targets) and not new_classes) for it in targets}
-    kept = extra is True or [*expected, *([] if weight is None else [weight]), *(extra or ())]
-    table = table_for(tree, data, columns=columns, extra=kept, typed=expected, on_note=on_note)
-    for name, wanted in expected.items():
-        table.column(name, "target column")
+    table = known_table(tree, data, targets, expected, weight, extra, columns, on_note)
+    for wanted in expected.values():
         checked_column(table, wanted)
     return with_outcomes(table, targets, weight, on_note)
+
+
+def known_table(
+    tree: Tree,
+    data: Any,
+    targets: Sequence[Target],
+    typed: Mapping[str, Input],
+    weight: str | None,
+    extra: Iterable[str] | bool,
+    columns: Sequence[str] | None,
+    on_note: OnNote | None,
+) -> Table:
+    """Like `table_for`, but rows without a target are dropped first, so they break nothing."""
+    names = [it.name for it in targets]
+    kept = extra is True or [*names, *([] if weight is None else [weight]), *(extra or ())]
+    table = loaded(tree, data, kept, typed, columns=columns, targets=names, on_note=on_note)
+    return validated(tree, _with_targets(table, targets, on_note))
 
 
 def named_targets(tree: Tree, target: str | Sequence[str] | None) -> tuple[Target, ...]:
@@ -95,7 +110,22 @@ def with_outcomes(
     table: Table, targets: Sequence[Target], weight: str | None, on_note: OnNote | None
 ) -> Labelled:
     """The rows of a valid table that have every target, with their outcomes and weights."""
-    found = [table.column(it.name, "target column") for it in targets]
+    table = _with_targets(table, targets, on_note)
+    row_weights = _row_weights(table, weight)
+    seen, outcomes = zip(*[_outcomes(table, it) for it in targets], strict=True)
+    weights = row_weights
+    if len(seen) == 1 and seen[0].weights:
+        declared = {value_key(label): factor for label, factor in seen[0].weights}
+        factors = [declared.get(value_key(label), 1) for label in seen[0].classes]
+        weights = row_weights * np.array(factors, np.float64)[outcomes[0]]
+    return Labelled(table, seen, outcomes, weights, row_weights)
+
+
+def _with_targets(table: Table, targets: Sequence[Target], on_note: OnNote | None) -> Table:
+    try:
+        found = [table.column(it.name, "target column") for it in targets]
+    except RulewoodError as error:
+        raise RulewoodError(f"{error} Name one with --target (in Python, target=).") from None
     unknown = np.logical_or.reduce([column.missing() for column in found])
     if unknown.all():
         names = listing(f"`{it.name}`" for it in targets)
@@ -105,14 +135,7 @@ def with_outcomes(
         message = f"left out {counted(left_out, 'row')} without a target"
         notifier(on_note)(Note("missing-target", message, details=left_out))
         table = table.take(~unknown)
-    row_weights = _row_weights(table, weight)
-    seen, outcomes = zip(*[_outcomes(table, it) for it in targets], strict=True)
-    weights = row_weights
-    if len(seen) == 1 and seen[0].weights:
-        declared = {value_key(label): factor for label, factor in seen[0].weights}
-        factors = [declared.get(value_key(label), 1) for label in seen[0].classes]
-        weights = row_weights * np.array(factors, np.float64)[outcomes[0]]
-    return Labelled(table, seen, outcomes, weights, row_weights)
+    return table
 
 
 def _outcomes(table: Table, target: Target) -> tuple[Target, NDArray[Any]]:

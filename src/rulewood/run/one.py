@@ -133,7 +133,7 @@ def _widener(names: list[str], readers: Mapping[str, _Reader]) -> Callable[[Any]
 def _as_dict(row: Any) -> dict[str, Any]:
     if hasattr(row, "_asdict"):
         return dict(row._asdict())
-    if not hasattr(row, "keys") or hasattr(row, "columns"):
+    if not hasattr(row, "keys") or hasattr(type(row), "columns"):
         raise RulewoodError(
             f"a row maps names to values, as in {{'age': 30}}, but this is a {type(row).__name__}. "
             "For a table, use rw.predict."

@@ -70,7 +70,7 @@ def require_classes(tree: Tree) -> None:
             )
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False)
 class Decisions:
     """What a tree says of a table's rows. Parts are worked out on use, from one routing."""
 

@@ -11,8 +11,8 @@ from rulewood.errors import RulewoodError, did_you_mean, listing
 from rulewood.notes import Note, OnNote, notifier
 from rulewood.run.blend import blends
 from rulewood.run.cells import plain, written
-from rulewood.run.inputs import checked_column, table_for
-from rulewood.run.labelled import Labelled, named_targets, target_input, with_outcomes
+from rulewood.run.inputs import checked_column
+from rulewood.run.labelled import Labelled, known_table, named_targets, target_input, with_outcomes
 from rulewood.run.predict import Decisions, decide
 from rulewood.run.rules import rules_of
 from rulewood.run.scores import Group, Score, Scores
@@ -49,8 +49,7 @@ def score(
         raise RulewoodError("--positive (positive=) needs rules with one target; leave it out.")
     own = {it.name for it in tree.targets}
     typed = {it.name: target_input(it, False) for it in targets if _alike(it, own, positive)}
-    kept = [*(it.name for it in targets), *([] if weight is None else [weight])]
-    table = table_for(tree, data, columns=columns, extra=kept, typed=typed, on_note=on_note)
+    table = known_table(tree, data, targets, typed, weight, (), columns, on_note)
     observed = [_observed(table, it, it.name in own, positive) for it in targets]
     rows = with_outcomes(table, observed, weight, on_note)
     decisions = decide(tree, rows.table, missing)
@@ -73,7 +72,7 @@ def _alike(target: Target, own: set[str], positive: Any) -> bool:
 
 def _observed(table: Table, target: Target, own: bool, positive: Any) -> Target:
     """The target as the data has it. Outcomes of another kind than the decisions start afresh."""
-    column, expected = table.column(target.name, "target column"), target_input(target, False)
+    column, expected = table.columns[target.name], target_input(target, False)
     if target.classes is None and positive is None and column.kind not in (None, "number"):
         raise RulewoodError(
             f"the rules give numbers, but `{target.name}` holds {column.kind} values. For each "
@@ -97,7 +96,10 @@ def _score_numbers(decisions: Decisions, rows: Labelled, at: int) -> Score:
     hits = np.bincount(leaves, minlength=len(rules)).tolist()
     groups = [
         Group(
-            *(rule.leaf.values[at], count, literal(weight), weight / total),
+            rule.leaf.values[at],
+            count,
+            literal(weight),
+            weight / total,
             name=rule.leaf.name,
             line=rule.line,
             mean=mean if weight else None,
@@ -106,7 +108,10 @@ def _score_numbers(decisions: Decisions, rows: Labelled, at: int) -> Score:
         for rule, count, weight, mean, miss in zip(rules, hits, totals, means, misses, strict=True)
     ]
     return Score(
-        *(rows.targets[at].name, rows.table.height, literal(total), tuple(groups)),
+        rows.targets[at].name,
+        rows.table.height,
+        literal(total),
+        tuple(groups),
         rmse=rmse,
         mae=float(np.average(np.abs(errors), weights=weights)),
         r2=1 - (rmse / spread) * (rmse / spread) if spread else None,
@@ -152,7 +157,10 @@ def _score_classes(
     if not comparable and positive is None:
         notify(_unlike(target.name, outcomes, choices))
     return Score(
-        *(target.name, rows.table.height, literal(total), tuple(per_rule)),
+        target.name,
+        rows.table.height,
+        literal(total),
+        tuple(per_rule),
         decisions=tuple(map(group, choices, hits, by_decision)),
         positive=positive,
         rates=base,
