@@ -151,6 +151,31 @@ def test_lost_leading_zeros_are_pointed_out(saved):
         rw.predict(rw.parse('if x == "007" then Y else N'), saved(file_of(["7"])))
 
 
+def test_a_last_row_that_sums_the_target_is_not_learned_from(saved, notes):
+    rows = "id,x,y\n" + "".join(f"{n},{n},{n}.5\n" for n in range(5))
+    tree = rw.learn(saved(rows + "All,,12.5\n"), "y", "cart", on_note=notes.append)
+    assert tree == rw.learn(saved(rows), "y", "cart")
+    assert any("row 7" in note.message and note.important for note in notes)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["7%", "7.1%", "-", "8%"],
+        ["1.000", "1.000,5", "?", "1.001"],
+        ["13/01/2024", "01/02/2024", "?", "02/01/2024"],
+        ["Fixed ", "free", "?", "NA", "fixed", "ＦＲＥＥ"],
+        ["007", "7", "?", "07"],
+        ["TRUE", "false", "?"],
+    ],
+)
+def test_predict_reads_a_file_as_learn_did(saved, cells):
+    labels = ["a", "b", "c", "d", "a", "b"][: len(cells)]
+    rows = "".join(f"{cell};{label}\n" for cell, label in zip(cells, labels, strict=True))
+    file = rw.TableFile(saved("x;y\n" + rows * 3), missing_values="?")
+    assert list(rw.predict(rw.learn(file, "y", "cart"), file)) == labels * 3
+
+
 def test_mutated_files_give_a_table_or_a_refusal(saved, examples):
     sample = b'a,b,c,d\n1,"x, y",2024-01-31,0.5\n2,Z,31/01/2024,7%\n3,z,,"1,234.5"\n'
     lines = b'{"a":1,"b":"x","c":[1]}\n{"a":2.5,"b":null,"d":{"e":true}}\n'

@@ -52,6 +52,13 @@ def test_a_sheet_is_chosen_by_name_or_number(read, notes):
         read(book, sheet="Empty")
 
 
+def test_a_cover_sheet_is_passed_over(read):
+    assert read(workbook(Cover=[["Exported today"]], S=[["a", "b"], [1, 2]])) == {
+        "a": [1],
+        "b": [2],
+    }
+
+
 def test_a_sheet_as_people_lay_it_out(read):
     rows = [
         [],

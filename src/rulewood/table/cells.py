@@ -72,7 +72,7 @@ class CellReader:
     ) -> pl.Series:
         """The column with its type. `place` words where a row is; `raw` is `distinct(cells)`."""
         name, kind = cells.name, self._expected(cells.name)
-        if cells.dtype in (pl.Categorical, pl.Enum) and kind is not None:
+        if cells.dtype in (pl.Categorical, pl.Enum) and (kind or self._sheet.file.missing_values):
             cells = cells.cast(pl.String)
         if cells.dtype != pl.String:
             if not (kind == "text" and "number" in self._sheet.guessed(name)):

@@ -1,13 +1,17 @@
 """Table files as typed frames and tables, whole or in batches."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import reduce
 from itertools import chain
+from math import isclose
+from operator import or_
 from typing import Any
 
 import numpy as np
 import polars as pl
 from attrs import evolve, fields_dict
+from toolz import valmap
 
 from rulewood.errors import RulewoodError, did_you_mean, listing, require_known
 from rulewood.files import StrPath
@@ -18,6 +22,7 @@ from rulewood.table.columns import Table
 from rulewood.table.formats import open_sheet
 from rulewood.table.frames import Wanted
 from rulewood.table.from_polars import polars_column
+from rulewood.table.from_python import Place
 from rulewood.table.levels import distinct
 from rulewood.table.numbers import are_moderate
 from rulewood.table.options import TableFile
@@ -25,7 +30,6 @@ from rulewood.table.sheet import Batch, NotPlain, Sheet, no_rows
 from rulewood.tree.schema import Input
 from rulewood.tree.values import EXACT_INTEGERS, lookalike_key
 
-Place = Callable[[int], str]
 _PARALLEL_ROWS = 20_000
 
 
@@ -176,16 +180,33 @@ def _read_whole(
     place = _place(sheet, rows)
     typed = {name: reader.typed(cells[name], place) for name in names if name in targets}
     if typed and len(typed) == len(set(targets)):
-        labelled = pl.DataFrame(typed).select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+        labelled = reduce(or_, (column.is_not_null() for column in typed.values()))
+        if "number" in sheet.guessed(next(iter(typed))) and _ends_in_sums(
+            typed.values(), cells.values()
+        ):
+            labelled = labelled.scatter(len(rows) - 1, False)
+            said = f"left out {place(len(rows) - 1)}, whose target is the sum of those above it."
+            on_note(Note("sum-row", said, important=True))
         if not labelled.all():
-            gaps = (~labelled).arg_true()
-            kept = pl.int_range(len(rows), eager=True).scatter(gaps, None)
-            cells = {name: column.gather(kept) for name, column in cells.items()}
+            kept = pl.int_range(len(rows), eager=True).set(~labelled, None)
+            typed, cells = (valmap(lambda c: c.gather(kept), part) for part in (typed, cells))
     texts = [cells[n] for n in names if n not in typed and cells[n].dtype == pl.String]
     raws = {raw.name: raw for raw in _each(distinct, texts)}
     return [
         typed[n] if n in typed else reader.typed(cells[n], place, raws.get(n)) for n in names
     ], rows
+
+
+def _ends_in_sums(targets: Iterable[pl.Series], columns: Iterable[pl.Series]) -> bool:
+    """Whether the last row is totals without a known label: it has gaps, and sums the targets."""
+
+    def is_summed(target: pl.Series) -> bool:
+        if not target.dtype.is_numeric() or not target[-1]:
+            return False
+        above = target[:-1].cast(pl.Float64)
+        return (above > 0).sum() >= 4 and isclose(above.sum(), target[-1], rel_tol=1e-6)
+
+    return all(map(is_summed, targets)) and any(column[-1] is None for column in columns)
 
 
 def _gathered(

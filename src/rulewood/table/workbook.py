@@ -59,11 +59,7 @@ def _load(book: Any, title: str, dtype: str) -> pl.DataFrame:
 def _chosen(book: Any, file: TableFile) -> tuple[str, pl.DataFrame]:
     titles, asked = book.sheet_names, str(file.sheet)
     if file.sheet is None:
-        for title in titles:
-            sheet = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
-            if sheet.visible == "visible" and sheet.width:
-                return title, pl.DataFrame(sheet)
-        raise no_rows(file)
+        return _first_table(book, file)
     numbered = {str(number): title for number, title in enumerate(titles, 1)}
     by_name = asked in titles and isinstance(file.sheet, str)
     title = asked if by_name else numbered.get(asked, asked)
@@ -73,6 +69,22 @@ def _chosen(book: Any, file: TableFile) -> tuple[str, pl.DataFrame]:
             f"Its sheets are: {listing(titles)}."
         )
     return title, _load(book, title, "string")
+
+
+def _first_table(book: Any, file: TableFile) -> tuple[str, pl.DataFrame]:
+    """The first visible sheet that is more than a cover, or else the fullest."""
+    slim = []
+    for title in book.sheet_names:
+        sheet = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
+        if sheet.visible == "visible" and sheet.width:
+            cells = pl.DataFrame(sheet)
+            counts = [column.count() for column in cells]
+            if sum(count > 1 for count in counts) > 1:
+                return title, cells
+            slim.append((sum(counts), title, cells))
+    if not slim:
+        raise no_rows(file)
+    return max(slim, key=lambda found: found[0])[1:]
 
 
 def _choice(book: Any, title: str, file: TableFile) -> tuple[Note, ...]:
