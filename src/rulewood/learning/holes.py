@@ -1,0 +1,210 @@
+"""Learning the `?` leaves of a tree, each from the rows that reach it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from attrs import evolve
+
+from rulewood.errors import RulewoodError, counted, listing
+from rulewood.learning.building import nodes_from
+from rulewood.learning.extending import (
+    category_names,
+    refuse_tested_targets,
+    space_with,
+    with_lets,
+    with_root,
+)
+from rulewood.learning.growing import Seed
+from rulewood.learning.learn import sketched, validated
+from rulewood.learning.options import Options, spelt
+from rulewood.learning.preparing import feature_columns
+from rulewood.learning.start_targets import examples_for, expected_outcomes, with_targets
+from rulewood.learning.tidying import path_to, without_dead_branches
+from rulewood.learning.training import Training, training_from
+from rulewood.notes import Note, OnNote
+from rulewood.reason.asserts import assert_verdicts
+from rulewood.reason.outline import Outline, located, outline_of
+from rulewood.run.inputs import checked_column
+from rulewood.run.routing import reach
+from rulewood.table.columns import Table
+from rulewood.table.loading import load_table
+from rulewood.text.mistakes import require_runnable
+from rulewood.text.printer import declaration_text, literal_text, outcome_text
+from rulewood.tree.conditions import Missing
+from rulewood.tree.findings import line_of
+from rulewood.tree.nodes import Hole, If, Leaf, Node, Tree, as_tree, children, leaves
+from rulewood.tree.schema import schema_of
+from rulewood.tree.walks import depth, tests_under, with_comments, with_leaves
+
+
+def filled(
+    data: Any,
+    targets: Sequence[str],
+    options: Options,
+    columns: Sequence[str] | None,
+    note: OnNote,
+    on_progress: Callable[[float], object] | None,
+) -> Tree:
+    """`options.start` with a learned subtree in each hole that some row reaches."""
+    start = as_tree(options.start)
+    require_runnable(start, holes=True)
+    _refuse_unfillable(start, options)
+    targets = targets or [target.name for target in start.targets]
+    table = _table(start, data, targets, options, columns, note)
+    declared = {target.name for target in start.targets}
+    features = [it for it in feature_columns(table, targets, options) if it not in declared]
+    examples = examples_for(start, table, targets, options, note)
+    categorical = [*options.categorical, *category_names(start)]
+    training = training_from(examples, features, evolve(options, categorical=categorical), note)
+
+    seeds = _seeds(start, reach(start, examples.table))
+    _note_unreached(start, seeds, note)
+    if not seeds:
+        return start
+    if options.max_leaves is not None:
+        options = evolve(options, max_leaves=options.max_leaves - len(leaves(start)) + len(seeds))
+    sketch = sketched(training, list(seeds.values()), options, note, on_progress)
+    fillings = dict(zip(seeds, nodes_from(training, sketch), strict=True))
+    if options.validation is not None:
+        fillings = _validated(start, fillings, training, options, columns, note)
+    root = _root_with(start, fillings, training)
+    tree = with_root(with_targets(start, training.targets), root, training)
+    _note_new_features(start, tree, note)
+    _note_asserts(tree, note)
+    return tree
+
+
+def _refuse_unfillable(start: Tree, options: Options) -> None:
+    ends = leaves(start)
+    if not any(isinstance(end, Hole) for end in ends):
+        raise RulewoodError(
+            f"the rules in {spelt('start')} have no `?`, so there is nothing to learn. Write `?` "
+            "in place of a decision, or use `rulewood update` (rw.update) to revise them all."
+        )
+    sizes = {"max_leaves": len(ends), "max_depth": depth(start.root)}
+    for option, size in sizes.items():
+        if (limit := getattr(options, option)) is not None and limit < size:
+            has = f"{size:,} leaves" if option == "max_leaves" else f"depth {size:,}"
+            raise RulewoodError(
+                f"{spelt(option, limit)} applies to the whole tree, and the rules in "
+                f"{spelt('start')} have {has} already. Give {size} or more."
+            )
+
+
+def _table(
+    start: Tree, data: Any, targets: Sequence[str], options: Options, columns: Any, note: OnNote
+) -> Table:
+    """What the start tests is read even if learning may not use it."""
+    outcomes, inputs = expected_outcomes(start, targets), schema_of(start).inputs
+    refuse_tested_targets(start, targets)
+    needed = [*targets, *filter(None, [options.weight]), *inputs]
+    table = load_table(
+        data,
+        columns=columns,
+        inputs={**inputs, **outcomes},
+        only=[*needed, *options.features] if options.features else None,
+        skip=[name for name in options.ignore if name not in needed],
+        categorical=options.categorical,
+        targets=targets,
+        on_note=note,
+    )
+    found = [table.column(name, "target column") for name in targets]
+    for expected in outcomes.values():
+        checked_column(table, expected)
+    unknown = np.logical_or.reduce([column.missing() for column in found])
+    if unknown.any() and not unknown.all():  # first, since such a row need not be a valid input
+        message = f"left out {counted(int(unknown.sum()), 'row')} without a target"
+        note(Note("missing-target", message, details=int(unknown.sum())))
+        table = table.take(~unknown)
+    return with_lets(start, table)
+
+
+def _seeds(start: Tree, reached: Any) -> dict[int, Seed]:
+    """A seed for each hole that has rows, by its number in the outline."""
+    outline = outline_of(start)
+    depths = [0] * len(outline.nodes)
+    for child, turn in sorted(outline.turns.items()):
+        depths[child] = depths[turn.at] + 1
+    order = np.argsort(reached, kind="stable").astype(np.uint32)
+    groups = np.split(order, np.bincount(reached, minlength=len(outline.leaves)).cumsum()[:-1])
+    return {
+        at: Seed(rows, depth=depths[at])
+        for at, rows in zip(outline.leaves, groups, strict=True)
+        if isinstance(outline.nodes[at], Hole) and len(rows)
+    }
+
+
+def _root_with(start: Tree, fillings: dict[int, Node], training: Training) -> Node:
+    """A multiway split has an arm for every value, of which the start may have taken some."""
+    outline, space = outline_of(start), space_with(start, training)
+    ends = {at: outline.nodes[at] for at in outline.leaves}
+    for at, filling in fillings.items():
+        live = without_dead_branches(path_to(space, outline, at), filling, ends[at])
+        ends[at] = with_comments(live, ends[at].comments)
+    return with_leaves(start.root, list(ends.values()))
+
+
+def _validated(
+    start: Tree,
+    fillings: dict[int, Node],
+    training: Training,
+    options: Options,
+    columns: Sequence[str] | None,
+    note: OnNote,
+) -> dict[int, Node]:
+    """Pruning keeps every split above a hole, so a hole that nothing reaches guards each filling."""
+    tests = (test for root in (start.root, *fillings.values()) for test in tests_under(root))
+    if (test := next(tests, None)) is None:
+        return fillings
+    outline, never = outline_of(start), Missing(test.feature) & Missing(test.feature, negated=True)
+    ends = [If(never, Hole(), fillings[at]) if at in fillings else Hole() for at in outline.leaves]
+    bare = Tree(start.root, (*training.targets, *start.features, *start.lets))
+    guarded = with_root(bare, with_leaves(start.root, ends), training)
+    pruned = validated(guarded, options, columns, lambda it: it.code == "pinned" or note(it))
+    return {at: children(node)[1] for at, node in _beside(outline, pruned.root) if at in fillings}
+
+
+def _beside(outline: Outline, root: Node) -> list[tuple[int, Node]]:
+    """Each node of an outline, with the one in the same place of a tree that extends it."""
+    pairs = [(0, root)]
+    for at, node in pairs:
+        pairs += zip(outline.children[at], children(node), strict=False)
+    return pairs
+
+
+def _note_unreached(start: Tree, seeds: dict[int, Seed], note: OnNote) -> None:
+    outline = outline_of(start)
+    for at in outline.leaves:
+        if isinstance(outline.nodes[at], Hole) and at not in seeds:
+            line = line_of(located(start), outline_of(located(start)).nodes[at].span)
+            message = f"no row reaches the `?` on line {line}, so it stays a hole"
+            remedy = "write its decision yourself, or give rows that reach it"
+            note(Note("unreached-hole", f"{message}; {remedy}", important=True, details=line))
+
+
+def _note_new_features(start: Tree, tree: Tree, note: OnNote) -> None:
+    if start.features and (
+        new := [it.name for it in tree.features if it.name not in schema_of(start).inputs]
+    ):
+        message = f"declared {listing(f'`{name}`' for name in new)}, which the new rules test"
+        remedy = f"{spelt('features')} and {spelt('ignore')} limit the columns"
+        note(Note("new-features", f"{message}; {remedy}", details=tuple(new)))
+
+
+def _note_asserts(tree: Tree, note: OnNote) -> None:
+    for verdict in assert_verdicts(tree):
+        claim = f"`{declaration_text(verdict.claim)}`"
+        if verdict.status == "failed" and isinstance(verdict.leaf, Leaf):
+            example = listing(
+                f"{name} is missing" if value is None else f"{name} = {literal_text(value)}"
+                for name, value in (verdict.example or {}).items()
+            )
+            message = (
+                f"the filled rules break {claim}: {example or 'every input'} gets "
+                f"{outcome_text(verdict.leaf)}. Write a rule for such inputs above the `?`"
+            )
+            note(Note("assert-failed", message, important=True, details=verdict))
+        elif verdict.status in ("failed", "unproved") and verdict.doubt != "hole":
+            message = f"could not prove {claim} of the filled rules; `rulewood check` says why"
+            note(Note("unproved", message, important=True, details=verdict))

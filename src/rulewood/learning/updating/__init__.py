@@ -1,0 +1,1 @@
+"""Changing a tree only where data clearly demands it."""

@@ -1,0 +1,110 @@
+"""What no edit may change: named rules, and the truth of asserts."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from attrs import evolve
+
+from rulewood.learning.extending import with_root
+from rulewood.learning.search.arrays import Array
+from rulewood.learning.updating.survey import Survey
+from rulewood.reason.asserts import assert_verdicts
+from rulewood.reason.comparison import Comparison
+from rulewood.reason.diff import diff
+from rulewood.reason.outline import outcome_key
+from rulewood.text.printer import declaration_text
+from rulewood.tree.conditions import Condition, all_of
+from rulewood.tree.declarations import Assert, Declaration
+from rulewood.tree.nodes import Leaf, Node, Tree, leaves
+from rulewood.tree.walks import with_leaves
+
+_HOLDS = ("proved", "vacuous")
+
+
+class Veto(NamedTuple):
+    """Why an edit is not made: the names of some rules, or the text of some asserts."""
+
+    code: str
+    holders: tuple[str, ...]
+
+
+class Guards:
+    """Both promises are about each input alone, so edits in different places are judged apart."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self.doubtful = [it for it in assert_verdicts(tree) if it.status not in _HOLDS]
+
+    def veto(self, survey: Survey, at: int, new: Node) -> Veto | None:
+        """What stands against putting a node in another's place, if anything does."""
+        if names := self._disturbed_pins(survey, at, new):
+            return Veto("pinned", tuple(dict.fromkeys(names)))
+        if self._tree.asserts and (broken := self._broken_asserts(survey, at, new)):
+            return Veto("assert-held", tuple(dict.fromkeys(map(declaration_text, broken))))
+        return None
+
+    def _trees(self, survey: Survey, roots: Sequence[Node]) -> list[Tree]:
+        return [with_root(self._tree, root, survey.judge.training) for root in roots]
+
+    def _disturbed_pins(self, survey: Survey, at: int, new: Node) -> list[str]:
+        """The cheap signs come first: a named rule is gone, or a row comes to it or leaves it."""
+        old = survey.nodes[at]
+        pins = _pins(old)
+        if not pins:
+            return []
+        if lost := Counter(map(outcome_key, pins)) - Counter(map(outcome_key, _pins(new))):
+            return [str(pin.name) for pin in pins if outcome_key(pin) in lost]
+        rows = survey.rows(at)
+        before = _pin_numbers(old)[survey.reached[rows] - survey.leaves_under(at).start]
+        after = _pin_numbers(new)[survey.judge.reach(new, rows)]
+        numbers = {*before[before != after].tolist(), *after[before != after].tolist()}
+        if numbers:
+            return [str(pins[number - 1].name) for number in sorted(numbers - {0})]
+        roots = survey.nodes[0], survey.with_node(at, new)
+        comparison = Comparison(*map(_pins_alone, self._trees(survey, roots)), 0)
+        ends = [end for shift in comparison.shifts for end in comparison.leaves(shift)]
+        return [end.name for end in ends if isinstance(end, Leaf) and end.name is not None]
+
+    def _broken_asserts(self, survey: Survey, at: int, new: Node) -> list[Assert]:
+        """An assert that did not hold before must at least hold wherever the edit changes a thing."""
+        old, edited = self._trees(survey, [survey.nodes[0], survey.with_node(at, new)])
+        broken = [it.claim for it in assert_verdicts(edited) if it.status not in _HOLDS]
+        doubtful = [it.claim for it in self.doubtful]
+        if newly := [claim for claim in broken if claim not in doubtful]:
+            return newly
+        regions = [change.when for change in diff(old, edited)] if broken else []
+        return [claim for claim in broken if not _holds_in(edited, claim, regions)]
+
+
+def _holds_in(tree: Tree, claim: Assert, regions: list[Condition | None]) -> bool:
+    premises = [[it for it in (region, claim.premise) if it is not None] for region in regions]
+    claims = [evolve(claim, premise=all_of(parts) if parts else None) for parts in premises]
+    verdicts = assert_verdicts(evolve(tree, declarations=[*_inputs(tree), *tree.targets, *claims]))
+    return all(verdict.status in _HOLDS for verdict in verdicts)
+
+
+def _inputs(tree: Tree) -> list[Declaration]:
+    return [*tree.features, *tree.lets]
+
+
+def _is_pin(node: Node) -> bool:
+    return isinstance(node, Leaf) and node.name is not None
+
+
+def _pins(node: Node) -> list[Leaf]:
+    return [end for end in leaves(node) if isinstance(end, Leaf) and _is_pin(end)]
+
+
+def _pin_numbers(node: Node) -> Array:
+    """For each leaf, which named rule it is, counting from 1; or 0."""
+    named = np.array([_is_pin(end) for end in leaves(node)])
+    return named.cumsum() * named
+
+
+def _pins_alone(tree: Tree) -> Tree:
+    """The tree that decides only which named rule an input reaches."""
+    pairs = zip(_pin_numbers(tree.root).tolist(), leaves(tree), strict=True)
+    ends = [Leaf(number, name=getattr(end, "name", None)) for number, end in pairs]
+    return Tree(with_leaves(tree.root, ends), _inputs(tree))

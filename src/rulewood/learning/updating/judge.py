@@ -1,0 +1,102 @@
+"""The rows that edits are judged on, and what any rules lose on them."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+from attrs import evolve
+
+from rulewood.learning.batches import batch_of, summary_of
+from rulewood.learning.folds import row_hashes, shuffled
+from rulewood.learning.search.arrays import Array
+from rulewood.learning.totals import Totals
+from rulewood.learning.training import Training
+from rulewood.learning.updating.evidence import Bar, steady
+from rulewood.run.labelled import Labelled
+from rulewood.run.routing import holds, reach
+from rulewood.table.columns import Table
+from rulewood.tree.conditions import Condition, Test, tests_in
+from rulewood.tree.nodes import Leaf, Node, Tree, leaves
+from rulewood.tree.values import value_key
+from rulewood.tree.walks import tests_under
+
+
+class Judge:
+    """`truth` and all decisions are [target, row]: a class's channel, or a number.
+
+    Numbers are counted in their target's standard deviations, so that no target's unit decides.
+    `scaled` is the training data in those terms.
+    """
+
+    def __init__(self, examples: Labelled, training: Training, evidence: float) -> None:
+        self.table, self.weights, self.training = examples.table, examples.weights, training
+        numbers = training.labels.numbers
+        self.sds = [float(steady((own - own.min()).std())) for own in numbers]
+        self._units = np.array([sd or 1.0 for sd in self.sds])[:, None]
+        labels = training.labels._replace(numbers=numbers / self._units)
+        self.scaled = evolve(training, labels=labels) if training.regression else training
+        self.truth = labels.numbers if training.regression else labels.channels
+        self._channels = [
+            {value_key(label): channel for channel, label in enumerate(target.classes or (), first)}
+            for target, first in zip(training.targets, training.offsets.tolist(), strict=False)
+        ]
+        rows = training.all_rows()
+        constant = self.decisions(self.best_leaves([rows]))
+        self.bar = Bar(evidence, float(self.losses(constant, rows).sum()))
+
+    def best_leaves(self, groups: Sequence[Array]) -> list[Leaf]:
+        """For each group of rows, the leaf that a learner would make."""
+        summary = summary_of(self.training, batch_of(groups))
+        totals = Totals(self.training.targets, summary.tallies, summary.moments)
+        decided = totals.decisions(np.full(len(groups), -1))
+        return list(totals.leaves(np.arange(len(groups)), decided, self.sds))
+
+    def decisions(self, ends: Sequence[Node]) -> Array:
+        """What some leaves decide."""
+        values = [end.values for end in ends if isinstance(end, Leaf)]
+        if self.training.regression:
+            return np.array(values, float).T / self._units
+        channels = [
+            [own[value_key(it[target])] for it in values]
+            for target, own in enumerate(self._channels)
+        ]
+        return np.array(channels, np.uint16)
+
+    def losses(self, decided: Array, rows: Array) -> Array:
+        """Each row's weight, times the number of targets that are wrong or their squared error."""
+        truth = self.truth.take(rows, axis=1)
+        if self.training.regression:
+            errors = np.square(np.clip(truth - decided, -1e70, 1e70))
+        else:
+            errors = truth != decided
+        losses = errors[0].astype(float, copy=False) if len(errors) == 1 else errors.sum(0, float)
+        return losses * self.weights.take(rows) if len(self.training.labels.weights) else losses
+
+    def losses_under(self, node: Node, rows: Array) -> Array:
+        """The losses if these rows went to this node."""
+        decided = self.decisions(leaves(node))
+        if not isinstance(node, Leaf):
+            decided = decided.take(self.reach(node, rows), axis=1)
+        return self.losses(decided, rows)
+
+    def reach(self, node: Node, rows: Array) -> Array:
+        return reach(Tree(node), self._part(tests_under(node), rows))
+
+    def holds(self, condition: Condition, rows: Array) -> Array:
+        return holds(condition, self._part(tests_in(condition), rows))
+
+    def _part(self, tests: Iterable[Test], rows: Array) -> Table:
+        columns = {test.feature: self.table.columns[test.feature] for test in tests}
+        return evolve(self.table, columns=columns).take(rows)
+
+    def sample(self, rows: Array, size: int) -> Array:
+        """About so many of the rows, or up to twice as many, chosen by their contents."""
+        step = len(rows) // size
+        picked = rows[self._places.take(rows) % step == 0] if step > 1 else rows
+        return picked if len(picked) else rows
+
+    @cached_property
+    def _places(self) -> Array:
+        places = np.empty(self.training.height, np.uint32)
+        places[shuffled(self.training, row_hashes(self.training), 0)] = self.training.all_rows()
+        return places

@@ -1,0 +1,32 @@
+"""The limits that a person would write."""
+
+import math
+from collections.abc import Iterator
+from datetime import date
+
+from rulewood.table.columns import EPOCH
+
+
+def round_numbers(low: float, high: float) -> Iterator[list[float]]:
+    """Numbers in and just around a span, from the roundest on: 0, 1000, 500, 100, 50, 10, 5 …"""
+    yield [0.0]
+    size = max(abs(low), abs(high))
+    top = math.floor(math.log10(size)) if size else 0
+    for exponent in range(min(top + 1, 307), max(top - 17, -307), -1):
+        for factor, power in (1, exponent), (5, exponent - 1):
+            step = factor * 10.0**power
+            counts = {math.floor(end / step) + more for end in (low, high) for more in (0, 1)}
+            yield [float(f"{count * factor}e{power}") for count in sorted(counts)]
+    yield [low, high]
+
+
+def round_days(low: float, high: float, last: bool) -> Iterator[list[float]]:
+    """The same for days since 1970: the first or `last` day of a year, a quarter or a month."""
+    ends = [date.fromordinal(int(end) + EPOCH) for end in (low, high)]
+    for step in 12, 3, 1:
+        months = {
+            ((12 * it.year + it.month - 1) // step + more) * step for it in ends for more in (0, 1)
+        }
+        firsts = [date(it // 12, it % 12 + 1, 1) for it in sorted(months) if it < 12 * 10_000]
+        yield [first.toordinal() - EPOCH - last for first in firsts]
+    yield [low, high, low + 1, high - 1]

@@ -1,0 +1,94 @@
+"""How a tree does on the data: the rows at each node, and their losses."""
+
+from collections.abc import Hashable
+from functools import cached_property
+from itertools import accumulate
+
+import numpy as np
+
+from rulewood.learning.search.arrays import Array
+from rulewood.learning.updating.judge import Judge
+from rulewood.reason.outline import Outline
+from rulewood.run.routing import reach
+from rulewood.tree.conditions import tests_in
+from rulewood.tree.nodes import If, Leaf, Match, Node, Tree, children, own_key
+from rulewood.tree.walks import rebuilt
+
+
+class Survey:
+    """Nodes go by their numbers in `outline`. With the rows sorted by leaf, each has a slice."""
+
+    def __init__(self, judge: Judge, root: Node) -> None:
+        self.judge, self.outline = judge, Outline(root)
+        self.nodes = self.outline.nodes
+        self.leaves = [self.nodes[at] for at in self.outline.leaves]
+        self.reached = reached = reach(Tree(root), judge.table)
+        self.decided = judge.decisions(self.leaves).take(reached, axis=1)
+        self.losses = judge.losses(self.decided, judge.training.all_rows())
+        narrow = reached.astype(np.min_scalar_type(len(self.leaves)))  # these sort by radix
+        self._order = np.argsort(narrow, kind="stable").astype(np.uint32)
+        # Each of these counts what comes before a node or a leaf.
+        self._leaves = [0, *accumulate(isinstance(node, Leaf) for node in self.nodes)]
+        self._tests = [0, *accumulate(map(_own_tests, self.nodes))]
+        self._rows = self._running_count(reached)
+        self._wrong = self._running_count(reached[self.losses > 0])
+
+    def _running_count(self, reached: Array) -> list[int]:
+        return [0, *np.bincount(reached, minlength=len(self.leaves)).cumsum().tolist()]
+
+    def leaves_under(self, at: int) -> slice:
+        return slice(self._leaves[at], self._leaves[self.outline.ends[at]])
+
+    def rows(self, at: int) -> Array:
+        """The rows that reach a node: those of its first branch, then of the next, and so on."""
+        span = self.leaves_under(at)
+        return self._order[self._rows[span.start] : self._rows[span.stop]]
+
+    def wrong_rows(self, at: int) -> int:
+        span = self.leaves_under(at)
+        return self._wrong[span.stop] - self._wrong[span.start]
+
+    def tests_under(self, at: int) -> int:
+        return self._tests[self.outline.ends[at]] - self._tests[at]
+
+    def gains(self, node: Node, rows: Array) -> Array:
+        """What each of some rows would gain at another node."""
+        return self.losses.take(rows) - self.judge.losses_under(node, rows)
+
+    def with_node(self, at: int, node: Node) -> Node:
+        """The root, with one node replaced."""
+        while at:
+            _, at, branch = self.outline.turns[at]
+            branches = children(self.nodes[at])
+            node = rebuilt(self.nodes[at], [*branches[:branch], node, *branches[branch + 1 :]])
+        return node
+
+    def with_nodes(self, replacements: dict[int, Node]) -> Node:
+        """The root, with several nodes replaced."""
+        done: list[Node] = []
+        for at in reversed(range(len(self.nodes))):
+            branches = [done.pop() for _ in self.outline.children[at]]
+            done.append(
+                replacements[at] if at in replacements else rebuilt(self.nodes[at], branches)
+            )
+        return done.pop()
+
+    def routes(self, numbers: dict[Hashable, int]) -> list[int]:
+        """A number for the tests that lead to each node. `numbers` holds those given out so far."""
+        routes = [-1] * len(self.nodes)
+        for at, below in enumerate(self.outline.children):
+            if below:
+                split = numbers.setdefault((routes[at], own_key(self.nodes[at])), len(numbers))
+                for branch, child in enumerate(below):
+                    routes[child] = numbers.setdefault((split, branch), len(numbers))
+        return routes
+
+    @cached_property
+    def total_loss(self) -> float:
+        return float(self.losses.sum())
+
+
+def _own_tests(node: Node) -> int:
+    if isinstance(node, If):
+        return sum(1 for _ in tests_in(node.condition))
+    return len(node.cases) if isinstance(node, Match) else 0
