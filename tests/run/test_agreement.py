@@ -61,7 +61,7 @@ def test_every_kind_of_data_gives_the_same(walker):
 def test_a_large_table_is_split_over_blocks_and_threads():
     tree = random_tree(5, depth=6, features=["x", "n", "if", "opened", "flag"], targets=1)
     rows = random_rows(tree, 5, 503)
-    picks = np.random.default_rng(0).integers(len(rows), size=300_001)
+    picks = np.random.default_rng(0).integers(len(rows), size=600_001)
     expected = np.array([obvious.reach(tree, row) for row in rows])
     assert len(set(expected)) > 5
     assert (reach(tree, table_for(tree, pl.DataFrame(rows)[picks])) == expected[picks]).all()

@@ -11,6 +11,7 @@ from rulewood.run.encoding import Positions
 from rulewood.run.steps import Steps
 
 _READABLE = tuple(map(np.dtype, ("f8", "f4", "i8", "i4", "i2", "i1")))
+_SMALL = 5_000  # rows that never wait for the compiler, however deep the tree
 _BLOCK_CELLS = 3_000  # so that a block stays in the core's nearest cache
 
 
@@ -29,9 +30,12 @@ def sources_of(columns: list[Positions]) -> Sources:
     return Sources(np.array(list(map(_source, columns)), np.int64), block, columns)
 
 
-def is_loaded(function: Any) -> bool:
-    """Whether a kernel is ready to run, so that even small work is best given to it."""
-    return "numba" in sys.modules and bool(compiled(function).signatures)
+def repays(function: Any, rows: int, steps: int) -> bool:
+    """Whether so many rows, of so many steps each, are better given to a kernel than to NumPy."""
+    imported = "numba" in sys.modules  # importing it is most of the wait for a cached kernel
+    if imported and compiled(function).signatures:
+        return True
+    return rows > _SMALL and rows * steps >= (500_000 if imported else 3_000_000)
 
 
 def _readable(column: Positions) -> Positions:

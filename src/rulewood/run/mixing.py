@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from rulewood.errors import RulewoodError
 from rulewood.kernels import compiled, in_parallel, kernel
 from rulewood.run.blend import shape_of, spread
-from rulewood.run.blocks import advance, block_program, gather, is_loaded, sources_of
+from rulewood.run.blocks import advance, block_program, gather, repays, sources_of
 from rulewood.run.encoding import columns_of
 from rulewood.run.program import stepwise_program_of
 from rulewood.run.shares import leaf_weight, parents_of
@@ -17,7 +17,7 @@ from rulewood.table.columns import Table
 from rulewood.tree.nodes import Hole, Leaf, Tree, walk
 from rulewood.tree.schema import schema_of
 
-_WORTH_COMPILING = 50_000  # rows
+_STEPS_A_ROW = 20  # roughly, over all of its branches
 _JOB = 16_384  # rows
 _ROUNDS = 6
 
@@ -41,7 +41,7 @@ def mixtures(
 
 
 def _suits_kernel(height: int) -> bool:
-    return height >= _WORTH_COMPILING or is_loaded(_mix)
+    return repays(_mix, height, _STEPS_A_ROW)
 
 
 def _counted_shares(tree: Tree) -> NDArray[np.float64]:

@@ -6,20 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulewood.kernels import compiled, in_parallel, kernel, thread_count
-from rulewood.run.blocks import advance, block_program, gather, is_loaded, sources_of
+from rulewood.run.blocks import advance, block_program, gather, repays, sources_of
 from rulewood.run.encoding import Positions
 from rulewood.run.steps import Steps
 
-_SMALL = 5_000  # rows that never wait for the compiler, however deep the tree
-_WORTH_COMPILING = 500_000  # these three are rows times steps
-_LEAST_JOB = 1 << 18  # worth a thread
-_MOST_JOB = 1 << 27  # between chances to notice Ctrl-C
+_LEAST_JOB = 1 << 18  # steps that are worth a thread
+_MOST_JOB = 1 << 27  # steps between chances to notice Ctrl-C
 
 
 def suits_kernel(steps: Steps, height: int) -> bool:
-    """Whether the work repays loading the kernel, or it is loaded already."""
-    large = height > _SMALL and height * steps.depth >= _WORTH_COMPILING
-    return large or (steps.size > 0 and is_loaded(_walk))
+    """Whether `walk_table` can do this work, and is the quicker way."""
+    return steps.size > 0 and repays(_walk, height, steps.depth + 2)
 
 
 def walk_table(
