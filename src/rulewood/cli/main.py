@@ -31,6 +31,7 @@ COMMANDS = {
     "diff": "show who gets a different answer",
     "merge": "merge two edits of one rule file",
     "git-setup": "make git diff and merge rule files by their meaning",
+    "git-diff": "the diff driver that git-setup gives to git",
 }
 
 

@@ -1,0 +1,91 @@
+"""Make git diff and merge the *.rules files of this repository by their meaning.
+
+It adds one line to .gitattributes, which you commit, and two drivers to the clone's own
+configuration. Git never shares that, so run this once in each clone. Running it again is harmless,
+and points the drivers at the Python environment that you run it from.
+"""
+
+import os
+import shlex
+import subprocess
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from rulewood.cli.console import show_note
+from rulewood.errors import RulewoodError
+from rulewood.files import replacing
+from rulewood.notes import Note
+
+_PATTERN, _ATTRIBUTES = "*.rules", ("diff=rulewood", "merge=rulewood")
+_LINE = " ".join([_PATTERN, *_ATTRIBUTES])
+
+
+def configure(parser: ArgumentParser) -> None:
+    """There are no options."""
+
+
+def run(args: Namespace) -> int:
+    top = Path(_git("rev-parse", "--show-toplevel"))
+    for key, value in _settings().items():
+        known = _git("config", "--local", "--get", key, absent_is_fine=True) == value
+        if not known:
+            _git("config", "--local", "--replace-all", key, value)
+        print(f"{'already set' if known else 'set'} in this clone: {key} = {value}")
+    file = top / ".gitattributes"
+    if _add_attributes(file):
+        print(f"added to {os.path.relpath(file)}: {_LINE}")
+        print("Commit that file. Each clone runs `rulewood git-setup` once.")
+    else:
+        print(f"already in {os.path.relpath(file)}: {_LINE}")
+    for line in _git("-C", str(top), "check-attr", "diff", "merge", "--", "a.rules").splitlines():
+        _, attribute, value = line.split(": ", 2)
+        if value != "rulewood":
+            message = (
+                f"git still has `{attribute}` as `{value}` for {_PATTERN}. Remove what sets it, "
+                "further down in .gitattributes or in .git/info/attributes."
+            )
+            show_note(Note("attribute-overridden", message, important=True))
+    return 0
+
+
+def _settings() -> dict[str, str]:
+    """Commands that work whatever git's PATH is, and leave the job to git if this Python is gone.
+
+    -P keeps the repository's own modules from being imported.
+    """
+    rulewood = f"{shlex.quote(Path(sys.executable).as_posix())} -P -m rulewood"
+    return {
+        "diff.rulewood.command": f'f() {{ {rulewood} git-diff -- "$@" || '
+        'git diff --no-index --no-ext-diff -- "$2" "$5" || true; }; f',
+        "merge.rulewood.name": "rulewood's merge of decision rules",
+        "merge.rulewood.driver": f"{rulewood.replace('%', '%%')} merge %O %A %B -o %A "
+        "--marker-size %L --path=%P || { grep -q '^<* ours$' %A || "
+        "git merge-file --marker-size=%L -L ours -L base -L theirs %A %O %B; exit 1; }",
+    }
+
+
+def _add_attributes(file: Path) -> bool:
+    """Append the line, unless the file has it. What is there stays byte for byte."""
+    old = file.read_bytes() if file.exists() else b""
+    lines = [line.split() for line in old.decode("utf-8-sig", errors="replace").splitlines()]
+    if {word for words in lines if words[:1] == [_PATTERN] for word in words} >= {*_ATTRIBUTES}:
+        return False
+    end = b"\r\n" if b"\r\n" in old else b"\n"
+    with replacing(file) as stream:
+        stream.write(old + end * (old[-1:] not in b"\n") + _LINE.encode() + end)
+    return True
+
+
+def _git(*words: str, absent_is_fine: bool = False) -> str:
+    try:
+        done = subprocess.run(["git", *words], capture_output=True, check=False)
+    except OSError as error:
+        raise RulewoodError(f"git cannot be run: {error.strerror}. Install git first.") from None
+    if done.returncode and not (absent_is_fine and done.returncode == 1):
+        cause = os.fsdecode(done.stderr).strip().partition("\n")[0].partition(": ")[2]
+        raise RulewoodError(
+            f"git says: {cause.rstrip('.')}. Run this inside a working copy that you may write to; "
+            "`git init` makes one."
+        )
+    return os.fsdecode(done.stdout).removesuffix("\n")

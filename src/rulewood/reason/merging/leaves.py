@@ -1,0 +1,53 @@
+"""Merging a leaf: its decision, its name, its counts and its comments, each on its own."""
+
+from attrs import evolve
+
+from rulewood.reason.merging.referee import Referee, both_changed
+from rulewood.reason.merging.sequences import BASE, OURS, SIDES, THEIRS, Row, winner
+from rulewood.text.printer import outcome_text
+from rulewood.tree.counts import Counts, counts_key
+from rulewood.tree.nodes import Hole, Leaf
+
+
+class LeafMerger:
+    """`recounted` is the sides that changed counts, and `disagreements` how often both did.
+
+    With `our_counts`, a leaf that ours has keeps the counts that it has there.
+    """
+
+    def __init__(self, referee: Referee, our_counts: bool) -> None:
+        self._referee, self._our_counts = referee, our_counts
+        self.recounted: set[int] = set()
+        self.disagreements = 0
+
+    def merged(self, origins: Row) -> Leaf | Hole:
+        """The leaf that has these numbers in the three versions."""
+        referee = self._referee
+        leaves = referee.nodes(origins)
+        comments = referee.comments([leaf and leaf.comments for leaf in leaves], origins=origins)
+        spans = {at: [range(n, n + 1)] for at, n in enumerate(origins) if n is not None}
+        decided = [leaf.decision_key if isinstance(leaf, Leaf) else None for leaf in leaves]
+        names = [getattr(leaf, "name", None) for leaf in leaves]
+        deciding, naming = winner(decided), winner(names)
+        if deciding and naming and decided[deciding] is None and names[naming] is not None:
+            deciding = None  # a hole cannot take the other side's name
+        if deciding is None or naming is None:
+            message = both_changed("the outcome", *map(outcome_text, leaves))
+            deciding = naming = referee.clash("outcome-conflict", message, origins, spans)
+        elif referee.is_contested(lambda: spans):
+            deciding = naming = referee.favoured
+        leaf = leaves[deciding]
+        if isinstance(leaf, Hole):
+            return evolve(leaf, comments=comments)
+        return Leaf(leaf.value, self._counts(leaves), names[naming], comments=comments)
+
+    def _counts(self, leaves: Row) -> tuple[Counts, ...]:
+        counts = [getattr(leaf, "counts", ()) for leaf in leaves]
+        keys = [tuple(map(counts_key, brackets)) for brackets in counts]
+        if leaves[BASE] is not None:
+            self.recounted.update(s for s in SIDES if counts[s] and keys[s] != keys[BASE])
+        side = winner(keys)
+        if side is None and not (counts[OURS] and counts[THEIRS]):
+            return ()
+        self.disagreements += side is None
+        return counts[OURS if self._our_counts else side or OURS]

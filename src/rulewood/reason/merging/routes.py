@@ -1,0 +1,61 @@
+"""Inputs that reach a part of a tree, and the part that an input reaches."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from rulewood.reason.examples import Example, example_on
+from rulewood.reason.outline import Outline, descend, outline_of
+from rulewood.reason.solver import Path
+from rulewood.reason.space import space_of
+from rulewood.tree.evaluate import compute, truth
+from rulewood.tree.nodes import Tree
+from rulewood.tree.walks import branch_conditions
+
+
+def visit(outline: Outline, path: Path, wanted: Sequence[int]) -> Iterator[int]:
+    """These nodes, which are sorted, each while the path leads to it. No other is looked at."""
+
+    def is_above_one(at: int) -> bool:
+        return bisect_left(wanted, at + 1) < bisect_left(wanted, outline.ends[at])
+
+    asked = set(wanted)
+    return (at for at in descend(outline, path, is_above_one) if at in asked)
+
+
+def examples_at(tree: Tree, nodes: Sequence[int]) -> dict[int, Example | None]:
+    """For each of these nodes that is not proved dead, an input that reaches it, if one is found."""
+    path = Path(space_of(tree))
+    found = visit(outline_of(tree), path, sorted(nodes))
+    return {at: example_on(path) for at in found if path.possible()}
+
+
+def live_among(tree: Tree, nodes: Sequence[int]) -> set[int]:
+    """Those of the nodes that are not proved dead."""
+    path = Path(space_of(tree))
+    return {at for at in visit(outline_of(tree), path, sorted(nodes)) if path.possible()}
+
+
+def completed(example: Example | None, tree: Tree) -> Example | None:
+    """The example, with a plain value for each further input of a tree."""
+    return None if example is None else (tree.derived(_any_input) or {}) | example
+
+
+def _any_input(tree: Tree) -> Example | None:
+    return example_on(Path(space_of(tree)))
+
+
+def leaf_reached(tree: Tree, example: Example) -> int | None:
+    """The number of the leaf for an input of another version; None if its types do not fit."""
+    outline, at = outline_of(tree), 0
+    row: dict[str, Any] = defaultdict(lambda: None, example)
+    try:
+        for let in tree.lets:
+            row[let.name] = compute(let.formula, row)
+        while below := outline.children[at]:
+            tests = enumerate(branch_conditions(outline.split(at)))
+            at = below[next((branch for branch, test in tests if truth(test, row)), -1)]
+    except (TypeError, ValueError):
+        return None
+    return at
