@@ -53,28 +53,17 @@ def summary_of(training: Training, batch: Batch) -> Summary:
     return Summary(labels, tallies, moments)
 
 
-def descend(
-    training: Training, batch: Batch, splits: Splits, nodes: Array, spread: bool
-) -> tuple[Batch, Array]:
-    """The batch of the children of `nodes`, and the values on either side of each node's cut."""
+def descend(training: Training, batch: Batch, splits: Splits, nodes: Array, spread: bool) -> Batch:
+    """The batch of the children of `nodes`."""
     offsets, steps = offsets_of(splits.width[nodes]), 2 * (batch.ends - batch.starts)
     branches = np.empty(len(batch.rows), np.int32)
     counts, portions = np.empty(offsets[-1], np.int64), np.empty(offsets[-1])
-    neighbours = np.empty((len(nodes), 2))
     given = training.grid, splits, nodes, spread, batch, training.labels.weights, offsets
-    training.engine.run_over(assign_batch, steps, *given, branches, counts, portions, neighbours)
+    training.engine.run_over(assign_batch, steps, *given, branches, counts, portions)
 
     starts = offsets_of(counts)
     rows = np.empty(starts[-1], np.uint32)
     shares = np.empty(starts[-1]) if spread else NO_FLOATS
     dealt = Batch(rows, shares, starts[:-1], starts[:-1].copy())
     training.engine.run_over(deal_batch, steps, batch, offsets, branches, portions, dealt)
-    return dealt, neighbours
-
-
-def midpoints(cuts: Array, neighbours: Array) -> Array:
-    """A few units in the last place high, so that 0.2 is not above the midpoint of 0.1 and 0.3."""
-    numeric = np.isfinite(cuts) & np.isfinite(neighbours[:, 0])
-    below, above = np.where(numeric, neighbours.T, 0)
-    middle = (below + above) / 2 + 2 * np.spacing(np.maximum(np.abs(below), np.abs(above)))
-    return np.where(numeric, np.where(middle < above, middle, below), cuts)
+    return dealt

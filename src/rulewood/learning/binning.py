@@ -57,11 +57,12 @@ def _grid(variables: Sequence[Variable], rows: int, engine: Engine) -> Grid:
             grid.bins[feature] = variable.values
     samples.sort()
     edges = np.empty((count, MOST_BINS + 1))
-    engine.run(choose_edges, samples, edges, grid.bin_count)
+    hints = np.empty((count, min(2 * rows, _SAMPLE)), np.uint8)
+    engine.run(choose_edges, samples, edges, hints, grid.bin_count)
 
     def fill(span: tuple[int, int]) -> Grid:
         own = grid._replace(lowest=grid.lowest.copy(), highest=grid.highest.copy())
-        engine.run(fill_bins, own, edges, *span)
+        engine.run(fill_bins, own, edges, hints, *span)
         return own
 
     parts = engine.threads_for(3 * rows * count)

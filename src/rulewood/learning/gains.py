@@ -9,7 +9,7 @@ import numpy as np
 from attrs import evolve
 
 from rulewood.errors import RulewoodError
-from rulewood.learning.batches import batch_of, descend, midpoints, summary_of
+from rulewood.learning.batches import batch_of, descend, summary_of
 from rulewood.learning.options import Options, names
 from rulewood.learning.plans import NATS_PER_BIT, plan_for, unit_of
 from rulewood.learning.preparing import training_for
@@ -135,8 +135,8 @@ def _gini_and_threshold(
     training: Training, batch: Batch, splits: Splits
 ) -> tuple[float, Value | None]:
     missing_apart = splits._replace(otherwise=splits.width, width=splits.width + 1)
-    branches, neighbours = descend(training, batch, missing_apart, np.array([0]), spread=False)
+    branches = descend(training, batch, missing_apart, np.array([0]), spread=False)
     impure = _mean_impurity(training, summary_of(training, branches).tallies[:-1], GINI)
     if training.variables[splits.feature[0]].levels:
         return impure, None
-    return impure, thresholds(training, splits.feature, midpoints(splits.cut, neighbours))[0]
+    return impure, thresholds(training, splits.feature, splits.cut)[0]

@@ -10,7 +10,6 @@ from rulewood.learning.batches import (
     Summary,
     batch_of,
     descend,
-    midpoints,
     offsets_of,
     part_of,
     summary_of,
@@ -81,8 +80,7 @@ def grow(
         inner = np.flatnonzero(level.splits.width)
         if not len(inner):
             break
-        batch, neighbours = descend(training, part_of(batch, inner), level.splits, inner, spread)
-        level.splits.cut[inner] = midpoints(level.splits.cut[inner], neighbours)
+        batch = descend(training, part_of(batch, inner), level.splits, inner, spread)
         priorities = np.minimum(priorities, level.gains)[inner]
         if budget is not None:
             budget.record(groups[inner], priorities)

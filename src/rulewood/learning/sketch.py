@@ -125,7 +125,7 @@ def recounted(training: Training, sketch: Sketch, groups: Sequence[Array]) -> Sk
         moments.append(summary.moments)
         inner = np.flatnonzero(sketch.splits.width[level])
         if len(inner):
-            batch, _ = descend(
+            batch = descend(
                 training, part_of(batch, inner), sketch.splits, level.start + inner, False
             )
     return evolve(sketch, tallies=np.concatenate(tallies), moments=np.concatenate(moments))

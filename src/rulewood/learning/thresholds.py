@@ -17,14 +17,17 @@ from rulewood.tree.values import EXACT_INTEGERS, Value
 def thresholds(training: Training, features: Array, cuts: Array) -> list[Value]:
     """For each numeric cut, the `t` for which `x <= t` picks the same training values."""
     order = np.lexsort((cuts, features))
-    ordered, below, above = cuts[order], np.full(len(cuts), -np.inf), np.full(len(cuts), np.inf)
+    ordered, below, above = cuts[order], np.empty(len(cuts)), np.empty(len(cuts))
     starts = np.searchsorted(features[order], np.arange(len(training.variables) + 1)).tolist()
     used = [it for it in range(len(training.variables)) if starts[it] < starts[it + 1]]
 
     def find(feature: int) -> None:
         own = slice(starts[feature], starts[feature + 1])
-        room = below[own], above[own], np.zeros(MOST_BINS + 1, bool)
-        training.engine.run(find_neighbours, training.grid, feature, ordered[own], *room)
+        nearest = np.full((own.stop - own.start + 1, 2), (np.inf, -np.inf))
+        spans = np.zeros((MOST_BINS + 1, 2), np.int64)
+        training.engine.run(find_neighbours, training.grid, feature, ordered[own], nearest, spans)
+        below[own] = np.maximum.accumulate(nearest[:-1, 1])
+        above[own] = np.minimum.accumulate(nearest[:0:-1, 0])[::-1]
 
     in_parallel(find, used, training.engine.threads_for(training.height * len(used)))
     back = np.argsort(order)

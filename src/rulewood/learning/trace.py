@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import numpy as np
 from attrs import define, evolve, field
 
-from rulewood.learning.batches import descend, midpoints, part_of
 from rulewood.learning.building import conditions_from, leaves_from
 from rulewood.learning.growing import Watcher
 from rulewood.learning.plans import NATS_PER_BIT, GainRatio, Plan
@@ -75,8 +74,6 @@ class Tracer(Watcher):
         if not len(nodes) or (variable.levels and self.plan.rules.multiway):
             return dict.fromkeys(nodes.tolist(), "by value")
         splits, _ = searcher.splits_on(search, np.where(usable, feature, -1))
-        _, neighbours = descend(self.training, part_of(search.batch, nodes), splits, nodes, False)
-        splits.cut[nodes] = midpoints(splits.cut[nodes], neighbours)
         texts = [
             condition_text(it)
             for it in conditions_from(self.training, splits, nodes)

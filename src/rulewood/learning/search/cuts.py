@@ -47,7 +47,8 @@ class _Walk(NamedTuple):
 
 class _Best(NamedTuple):
     gain: float
-    cut: float
+    below: float  # the values on either side of the cut
+    above: float
     missing_left: int
     left_weight: float
     floor: float
@@ -65,15 +66,28 @@ def _allowed(walk: _Walk, left: Array, previous: float, value: float) -> bool:
 
 
 @inlined
-def _scored(at: NodeSearch, walk: _Walk, work: Array, best: _Best, cut: float, side: int) -> _Best:
-    """The better of this cut and the best so far. In a tie: missing values right, the lower cut."""
+def _scored(
+    at: NodeSearch, walk: _Walk, work: Array, best: _Best, below: float, above: float, side: int
+) -> _Best:
+    """The better of this cut and the best so far. In a tie: missing values right, the lower cut.
+
+    A cut ties with itself, so the second walk replaces the edges of bins by the node's own values.
+    """
     gain = gain_of(work[LEFT], work, at.rules, walk.parent, best.floor)
     if gain < best.floor:
         return best
-    earlier = side < best.missing_left or (side == best.missing_left and cut < best.cut)
+    earlier = side < best.missing_left or (side == best.missing_left and below <= best.below)
     if gain <= best.gain + (-at.tolerance if earlier else at.tolerance):
         return best
-    return _Best(gain, cut, side, work[LEFT, WEIGHT], max(best.floor, gain - 2 * at.tolerance))
+    floor = max(best.floor, gain - 2 * at.tolerance)
+    return _Best(gain, below, above, side, work[LEFT, WEIGHT], floor)
+
+
+@inlined
+def _midpoint(below: float, above: float) -> float:
+    """A few units in the last place high, so that 0.2 is not above the midpoint of 0.1 and 0.3."""
+    middle = (below + above) / 2 + 2**-51 * max(abs(below), abs(above))
+    return middle if middle < above or above == math.inf else below
 
 
 @inlined
@@ -99,11 +113,11 @@ def _walk_bins(at: NodeSearch, walk: _Walk, scratch: Scratch, best: _Best) -> tu
             if _allowed(walk, left, previous, low):
                 cuts += 1
                 if bound >= best.floor:
-                    best = _scored(at, walk, work, best, previous, side)
+                    best = _scored(at, walk, work, best, previous, low, side)
             add(left, inside, 1.0)
             previous = high
         if side < walk.sides - 1 and _allowed(walk, left, previous, math.inf):
-            best = _scored(at, walk, work, best, math.inf, side)  # known against missing
+            best = _scored(at, walk, work, best, previous, math.inf, side)  # known against missing
     return best, cuts
 
 
@@ -125,7 +139,7 @@ def _walk_rows(
                 if _allowed(walk, left, previous, low):
                     cuts += 1
                     if after_rows:
-                        best = _scored(at, walk, work, best, previous, side)
+                        best = _scored(at, walk, work, best, previous, low, side)
                 add(left, walk.histogram[group], 1.0)
                 previous, after_rows = high, False
                 continue
@@ -133,7 +147,7 @@ def _walk_rows(
                 if _allowed(walk, left, previous, values[position]):
                     cuts += 1
                     if bound >= best.floor:
-                        best = _scored(at, walk, work, best, previous, side)
+                        best = _scored(at, walk, work, best, previous, values[position], side)
                 add_entry(left, at.labels, at.start + int(scratch.order[0, position]), 1.0)
                 previous, position, after_rows = values[position], position + 1, True
     return best, cuts
@@ -160,7 +174,7 @@ def _open_bins(
 @inlined
 def _coarseness(bin_count: int, entries: int, channels: int) -> int:
     """Small nodes take `2 ** shift` bins together: walking many costs more than opening a few."""
-    wanted = min(3 * math.sqrt(entries), entries / channels)
+    wanted = min(4 * math.sqrt(entries), entries / channels)
     shift = 0
     while (bin_count - 1) >> shift > wanted:
         shift += 1
@@ -198,7 +212,7 @@ def best_cut(grid: Grid, feature: int, at: NodeSearch, scratch: Scratch, report:
     most = work[TOTAL, SIZE] - least
     walk = _Walk(histogram, lowest, highest, shift, grid.gap[feature], parent, least, most, sides)
 
-    best, cuts = _walk_bins(at, walk, scratch, _Best(NO_GAIN, math.inf, 0, 0.0, at.floor))
+    best, cuts = _walk_bins(at, walk, scratch, _Best(NO_GAIN, 0.0, 0.0, 0, 0.0, at.floor))
     promise = NO_GAIN
     for group in range(1, len(histogram)):
         promise = max(promise, scratch.bounds[group])
@@ -211,7 +225,7 @@ def best_cut(grid: Grid, feature: int, at: NodeSearch, scratch: Scratch, report:
         count = _open_bins(grid, feature, at.rows, shift, opened, scratch)
         best, cuts = _walk_rows(at, walk, scratch, best, opened, count)
 
-    report[GAIN], report[CUT], report[CHOICES] = best.gain, best.cut, cuts
+    report[GAIN], report[CUT], report[CHOICES] = best.gain, _midpoint(best.below, best.above), cuts
     report[MISSING_BRANCH] = 1 - best.missing_left if sides == 2 else -1
     if at.rules.spread:
         weight, right = at.tally[WEIGHT], work[TOTAL, WEIGHT] - best.left_weight

@@ -4,19 +4,57 @@ import math
 
 from rulewood.kernels import borrowing, inlined
 from rulewood.learning.search.arrays import Array, Batch, Grid, Splits
-from rulewood.learning.search.grid import column_of, value_at
+from rulewood.learning.search.grid import column_of, count_below, value_at
 
 _EVERYWHERE = -1
 
 
 @inlined
 def _is_listed(listed: Array, code: int) -> bool:
-    position, length = 0, len(listed)
-    while length > 1:
-        half = length >> 1
-        position += half * int(listed[position + half] <= code)
-        length -= half
-    return listed[position] == code
+    return listed[count_below(listed[:-1], code)] == code
+
+
+@inlined
+def _by_level(
+    grid: Grid,
+    feature: int,
+    listed: Array,
+    any_level: bool,
+    lost: int,
+    rows: Array,
+    branches: Array,
+    counts: Array,
+) -> int:
+    column, missing = column_of(grid, feature), 0
+    for index in range(len(rows)):
+        code = value_at(column, rows[index])
+        if math.isnan(code):
+            branches[index], missing = lost, missing + 1
+            continue
+        branch = 1 - int(_is_listed(listed, int(code))) if len(listed) else int(code) - 1
+        branches[index] = 0 if any_level else branch
+        counts[branches[index]] += 1
+    return missing
+
+
+@inlined
+def _by_cut(
+    grid: Grid, feature: int, cut: float, lost: int, rows: Array, branches: Array, counts: Array
+) -> int:
+    """The bins decide, but for the rows of the one bin that the cut may pass through."""
+    column, bins = column_of(grid, feature), grid.bins[feature]
+    divided = 1 + count_below(grid.highest[feature, 1 : grid.bin_count[feature]], cut)
+    unsure = divided if grid.lowest[feature, divided] <= cut else -1
+    missing = above = 0
+    for index in range(len(rows)):
+        found = int(bins[rows[index]])
+        branch = int(found >= divided)
+        if found == unsure:
+            branch = int(value_at(column, rows[index]) > cut)
+        above, missing = above + branch, missing + int(found == 0)
+        branches[index] = branch + lost * int(found == 0)
+    counts[0], counts[1] = len(rows) - missing - above, above
+    return missing
 
 
 @borrowing
@@ -31,43 +69,30 @@ def assign_branches(
     branches: Array,
     counts: Array,
     portions: Array,
-) -> tuple[float, float]:
+) -> None:
     """Find each entry's branch, each branch's number of entries and, when missing values are
-    spread, each branch's portion of them. Return the values on either side of a numeric cut."""
-    feature, cut = splits.feature[node], splits.cut[node]
-    column, numeric = column_of(grid, feature), grid.levels[feature] == 0 or cut == math.inf
-    listed = splits.listed[splits.listed_start[node] : splits.listed_end[node]]
+    spread, each branch's portion of them."""
+    feature, cut, known = splits.feature[node], splits.cut[node], 0.0
     lost = _EVERYWHERE if spread else int(splits.otherwise[node])
-    below, above, missing, known = -math.inf, math.inf, 0, 0.0
     for branch in range(len(counts)):
         counts[branch], portions[branch] = 0, 0.0
-    for index in range(len(rows)):
-        value = value_at(column, rows[index])
-        if math.isnan(value):
-            branches[index], missing = lost, missing + 1
-            continue
-        if numeric:
-            branch = int(value > cut)
-            below = max(
-                below, value - branch * 1e308
-            )  # arithmetic, where a test would be mispredicted
-            above = min(above, value + (1 - branch) * 1e308)
-        else:
-            branch = 1 - int(_is_listed(listed, int(value))) if len(listed) else int(value) - 1
-        branches[index] = branch
-        counts[branch] += 1
-        if spread:
-            weight = weights[rows[index]] if len(weights) else 1.0
-            portions[branch] += weight * shares[index] if len(shares) else weight
+    if grid.levels[feature]:
+        listed = splits.listed[splits.listed_start[node] : splits.listed_end[node]]
+        missing = _by_level(grid, feature, listed, cut == math.inf, lost, rows, branches, counts)
+    else:
+        missing = _by_cut(grid, feature, cut, lost, rows, branches, counts)
     if not spread:
         counts[lost] += missing
-        return below, above
+        return
+    for index in range(len(rows) if missing else 0):
+        if branches[index] != _EVERYWHERE:
+            weight = weights[rows[index]] if len(weights) else 1.0
+            portions[branches[index]] += weight * shares[index] if len(shares) else weight
     for portion in portions:
         known += portion
     for branch in range(len(counts)):
         portions[branch] = portions[branch] / known if known else 1 / len(counts)
         counts[branch] += missing if portions[branch] > 0 else 0
-    return below, above
 
 
 @borrowing
@@ -107,7 +132,6 @@ def assign_batch(
     branches: Array,
     counts: Array,
     portions: Array,
-    neighbours: Array,
     first: int,
     last: int,
 ) -> None:
@@ -115,7 +139,7 @@ def assign_batch(
     for index in range(first, last):
         here = slice(batch.starts[index], batch.ends[index])
         children = slice(offsets[index], offsets[index + 1])
-        neighbours[index, 0], neighbours[index, 1] = assign_branches(
+        assign_branches(
             grid,
             splits,
             nodes[index],

@@ -137,5 +137,10 @@ def summarise(
             mean, squares = _centre(numbers, gathered.weights[start:end])
             moments[node, MEAN, target], moments[node, SUM_OF_SQUARES, target] = mean, squares
         tally = tallies[node]
-        for entry in range(start, end):
-            add_entry(tally, gathered, entry, 1.0)
+        if len(gathered.weights) or len(gathered.channels) != 1:
+            for entry in range(start, end):
+                add_entry(tally, gathered, entry, 1.0)
+        else:
+            tally[SIZE] = tally[WEIGHT] = end - start
+            for channel in gathered.channels[0, start:end]:
+                tally[channel] += 1
