@@ -33,6 +33,7 @@ MARKERS = (
     *("?", "-", "--", "—", "——", "–", ".", "/"),
     *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
 )
+_MAYBE_TYPED = r"(?i)^\W*(\d|true$|false$|[adfjmnos][a-z]{2,8}\W+\d)"  # last: a month first
 _FEW = 12
 
 
@@ -138,7 +139,7 @@ class CellReader:
     def _guessed(self, levels: Levels) -> pl.Series | None:
         """A value for each level, or None if the column is text."""
         kinds = self._sheet.guessed(levels.name)
-        if not kinds or not levels.texts.str.contains(r"(?i)^\W*(\d|true$|false$)|\d{4}$").any():
+        if not kinds or not levels.texts.str.contains(_MAYBE_TYPED).any():
             return None
         texts = narrowed(levels.texts)
         marked = markers(texts)

@@ -46,8 +46,12 @@ def arrow_column(name: str, array: Any, place: Place) -> Column:
 def _text(name: str, series: pl.Series) -> Column:
     if series.null_count() == len(series):
         return empty_column(name, len(series))
-    levels = series.unique().drop_nulls().cast(pl.String).sort()
-    return Column(name, "text", _codes(series.cast(pl.Enum(levels))), levels=tuple(levels))
+    levels = series.unique(maintain_order=True).drop_nulls().cast(pl.String)
+    if len(levels) == len(series):  # a row id
+        codes = np.arange(len(series), dtype=np.int32)
+    else:
+        codes = _codes(series.cast(pl.Enum(levels)))
+    return Column(name, "text", codes, levels=tuple(levels.to_list()))
 
 
 def _codes(series: pl.Series) -> Any:

@@ -12,7 +12,7 @@ from rulewood.table.options import TableFile
 from rulewood.table.sheet import FAILURES, Batch, Sheet, cause, no_rows
 from rulewood.table.source import opened
 
-BATCH_CELLS = 1 << 22
+BATCH_CELLS = 1 << 21
 
 
 def parquet_sheet(file: TableFile) -> Sheet:

@@ -38,7 +38,14 @@ def _copied(stream: IO[bytes], file: TableFile) -> IO[bytes]:
 
     copy = SpooledTemporaryFile(BLOCK_BYTES)  # noqa: SIM115  (it lives as long as `file`)
     weakref.finalize(file, copy.close)
-    shutil.copyfileobj(stream, copy, 1 << 20)
+    try:
+        shutil.copyfileobj(stream, copy, 1 << 20)
+        copy.flush()
+    except OSError as error:
+        raise RulewoodError(
+            f"cannot copy {file.name} to a temporary file: {error.strerror or error}. "
+            "Name the table's file instead, or set TMPDIR to a folder with room."
+        ) from None
     file.copies.append(copy)
     return copy
 

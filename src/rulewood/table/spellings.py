@@ -21,6 +21,8 @@ def unified(levels: Levels, letter_case: str | None, on_note: OnNote) -> pl.Seri
     texts = levels.texts
     _note_full_stops(levels, texts, on_note)
     plain = texts.str.len_bytes().sum() == texts.str.len_chars().sum()
+    if plain and not texts.str.contains("[a-z]").any() and texts.equals(levels.raw):
+        return texts  # ids, which are many, and cannot look alike
     if plain:
         keys = texts.str.to_lowercase()
     else:

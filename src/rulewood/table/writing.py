@@ -153,6 +153,9 @@ def _write_parquet(frames: Iterator[pl.DataFrame], stream: IO[bytes]) -> None:
                 frame.write_parquet(parts[-1], compression="lz4")
             pl.scan_parquet(parts, glob=False).sink_parquet(whole)
         except FAILURES as error:
-            raise RulewoodError(f"cannot write Parquet: {cause(error)}.") from None
+            raise RulewoodError(
+                f"cannot write Parquet: {cause(error)}. Its parts need room in the temporary "
+                "folder (TMPDIR)."
+            ) from None
         with whole.open("rb") as written:
             copyfileobj(written, stream)
