@@ -154,7 +154,7 @@ def test_lost_leading_zeros_are_pointed_out(saved):
 def test_a_last_row_that_sums_the_target_is_not_learned_from(saved, notes):
     rows = "id,x,y\n" + "".join(f"{n},{n},{n}.5\n" for n in range(5))
     tree = rw.learn(saved(rows + "All,,12.5\n"), "y", "cart", on_note=notes.append)
-    assert tree == rw.learn(saved(rows), "y", "cart")
+    assert tree == rw.learn(saved(rows), "y", "cart", on_note=notes.append)
     assert any("row 7" in note.message and note.important for note in notes)
 
 
