@@ -1,6 +1,8 @@
 """Numerals as numbers, with whole numbers kept exact."""
 
+import math
 from collections.abc import Mapping
+from typing import Any
 
 import polars as pl
 
@@ -37,8 +39,9 @@ def plain_numbers(cells: pl.Series, zeros: bool, fractions: bool) -> pl.Series |
 
 def are_moderate(floats: pl.Series) -> bool:
     """Whether none is NaN, which is a marker, or so large that it may have lost digits."""
-    values = floats.drop_nulls().to_numpy()
-    return not len(values) or bool(-EXACT_INTEGERS < values.min() <= values.max() < EXACT_INTEGERS)
+    total: Any = floats.sum()  # `min` and `max` pass over NaN
+    ends: Any = floats.min() or 0, floats.max() or 0
+    return not math.isnan(total) and max(map(abs, ends)) < EXACT_INTEGERS
 
 
 def _shows_point(cell: str) -> bool:
