@@ -137,8 +137,9 @@ def _features(comparison: Comparison) -> frozenset[str]:
     return feature_names(comparison.trees[0]) | feature_names(comparison.trees[1])
 
 
-def _entries(comparison: Comparison, swaps: "Swaps | None", limit: int) -> Iterator[_Entry]:
-    describer, features = Describer(comparison), _features(comparison)
+def _entries(comparison: Comparison, swaps: "Swaps | None", limit: int) -> list[_Entry]:
+    """The changes to show, with those that may not be real at the end."""
+    describer, features, entries = Describer(comparison), _features(comparison), []
     for shift in _shown(comparison, limit):
         gist, example = describer.gist(shift), describer.example(shift)
         old, new = map(outcome_text, comparison.leaves(shift))
@@ -146,7 +147,8 @@ def _entries(comparison: Comparison, swaps: "Swaps | None", limit: int) -> Itera
         if swaps and swaps.positive is not None and shift.outcomes_known:
             rows += f", {_percent(_rate(shift))} {literal_text(swaps.positive)}"
         shown = None if example is None else _example_text(Finding("", "note", None, "", example))
-        yield _Entry(*_when_words(gist, features), old, new, rows, shown)
+        entries.append(_Entry(*_when_words(gist, features), old, new, rows, shown))
+    return sorted(entries, key=lambda entry: entry.example is None)
 
 
 def _when_words(gist: Gist, features: frozenset[str]) -> tuple[str, str]:

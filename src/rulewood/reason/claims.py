@@ -4,7 +4,7 @@ A condition has three truth values. "It is true" and "it is false" are each a cl
 missing is just one more position, nothing that works on claims has to know about unknown.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from rulewood.reason.sets import (
@@ -91,19 +91,22 @@ def conjuncts(claim: Claim) -> tuple[Claim, ...]:
     return _parts(True, claim)
 
 
-def names_in(claim: Claim) -> Iterator[str]:
-    """The features that a claim speaks of."""
+def atoms_in(claim: Claim) -> list[Within]:
+    """The single-feature parts of a claim."""
     if isinstance(claim, Within):
-        yield claim.name
-    else:
-        for part in claim.parts:
-            yield from names_in(part)
+        return [claim]
+    return [atom for part in claim.parts for atom in atoms_in(part)]
+
+
+def names_in(claim: Claim) -> list[str]:
+    """The features that a claim speaks of."""
+    return [atom.name for atom in atoms_in(claim)]
 
 
 def holds(claim: Claim, point: Point) -> bool:
-    """Whether the claim is true at a point. A part about a feature that the point lacks is not."""
+    """Whether the claim is true at a point."""
     if isinstance(claim, Within):
-        return claim.name in point and contains(claim.cuts, point[claim.name])
+        return contains(claim.cuts, point[claim.name])
     for part in claim.parts:
         if holds(part, point) != claim.every:
             return not claim.every

@@ -100,8 +100,12 @@ class Trimmer:
             if stop - start > 1:
                 halves = (start, (start + stop) // 2), ((start + stop) // 2, stop)
                 for given, judged in halves, halves[::-1]:
-                    with path.assuming(*[kept[at][1] for at in range(*given) if at in kept]):
-                        weigh(*judged)
+                    before = path.last
+                    for at in range(*given):
+                        if at in kept:
+                            path.assume(kept[at][1])
+                    weigh(*judged)
+                    path.go_to(before)
             elif len(kept) > 1 and self._is_idle(negated(kept[start][1])):
                 self.dropped.append(IdlePart(parts[start], kept.pop(start)[0].span))
             elif (shorter := self.trimmed(parts[start], truth)) is not parts[start]:
@@ -111,5 +115,7 @@ class Trimmer:
         return [part for part, _ in kept.values()]
 
     def _is_idle(self, settles: Claim) -> bool:
-        with self._path.assuming(settles):
-            return not self._path.possible() or (self._harmless is not None and self._harmless())
+        self._path.assume(settles)
+        idle = not self._path.possible() or (self._harmless is not None and self._harmless())
+        self._path.retract()
+        return idle

@@ -1,6 +1,7 @@
 """Tests, and parts of tests, that never change a decision."""
 
 from collections.abc import Container, Iterator
+from functools import partial
 
 from rulewood.errors import listing
 from rulewood.reason.claims import Claim
@@ -18,7 +19,7 @@ from rulewood.tree.source import Span
 
 # Comparing the branches of every test in a long chain is quadratic, and gives only notes. So all
 # the comparisons share one allowance of steps, and once it is spent each gets just a few.
-_ALLOWANCE = 40_000
+_ALLOWANCE = 5_000
 _STEPS_AFTERWARDS = 4
 _VARIABLES_PER_STEP = 50  # what a question to the SAT solver costs, in steps
 
@@ -62,7 +63,8 @@ class _Search:
             remedy = "remove the test and its `else`, or change one of the decisions"
             yield self._note(test.span, quoted(test), remedy)
         elif not isinstance(test, Compare | Missing):
-            trimmer = Trimmer(self.path, lambda: self._agree(then, otherwise))
+            harmless = partial(self._agree, then, otherwise) if self.spent < _ALLOWANCE else None
+            trimmer = Trimmer(self.path, harmless)
             trimmer.trimmed(test)
             yield from map(self._part_note, trimmer.dropped)
 

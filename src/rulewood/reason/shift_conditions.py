@@ -9,6 +9,7 @@ from rulewood.reason.examples import Example
 from rulewood.reason.flatten import Flattener
 from rulewood.reason.outline import Turn, descend
 from rulewood.reason.overlay import Region
+from rulewood.reason.sets import Cuts, covering, intervals
 from rulewood.reason.solver import Path, path_of
 from rulewood.tree.conditions import Condition, all_of, any_of
 
@@ -36,7 +37,7 @@ class Describer:
 
     def when(self, shift: Shift) -> Condition | None:
         """True exactly for the shift's inputs; None if that is every input."""
-        common, cases = _factored([self._parts(region) for region in shift.regions])
+        common, cases = self._factored([self._parts(region) for region in shift.regions])
         when = self._flattener.conjunction([*common, *self._either(cases)])
         if not shift.partial:
             return when
@@ -57,7 +58,7 @@ class Describer:
     def gist(self, shift: Shift) -> Gist:
         """The condition, without the complements of other rules and long lists of alternatives."""
         briefs = [self._brief(region) for region in shift.regions]
-        common, cases = _factored([parts for parts, _ in briefs])
+        common, cases = self._factored([parts for parts, _ in briefs])
         either = self._either(cases)
         long = sum(1 for claim in either for _ in names_in(claim)) > _FEW_TESTS
         when = self._flattener.conjunction(common if long else [*common, *either])
@@ -108,11 +109,24 @@ class Describer:
             self._gives[top, outcome] = any_of(always if way is None else way for way in ways)
         return self._gives[top, outcome]
 
+    def _factored(self, regions: Sequence[list[Claim]]) -> tuple[list[Claim], list[list[Claim]]]:
+        """What all the regions have in common, and what each of them adds."""
+        if len(regions) == 1:
+            return regions[0], [[]]
+        shared = set(regions[0]).intersection(*regions[1:])
+        boxes = [dict(part for part in parts if isinstance(part, Within)) for parts in regions]
+        common = []
+        for part in regions[0]:
+            if part in shared:
+                common.append(part)
+            elif isinstance(part, Within) and all(part.name in box for box in boxes):
+                common += self._hull(part.name, [box[part.name] for box in boxes])
+        shared.update(common)
+        return common, [[part for part in parts if part not in shared] for parts in regions]
 
-def _factored(regions: Sequence[list[Claim]]) -> tuple[list[Claim], list[list[Claim]]]:
-    """The claims that all the regions share, and each one's others."""
-    if len(regions) == 1:
-        return regions[0], [[]]
-    shared = set(regions[0]).intersection(*regions[1:])
-    rests = [[part for part in parts if part not in shared] for parts in regions]
-    return [part for part in regions[0] if part in shared], rests
+    def _hull(self, name: str, sets: list[Cuts]) -> list[Claim]:
+        """The union of a feature's sets, if it is simple enough to be worth saying first."""
+        axis = self._path.space.axes[name]
+        hull = covering([piece for cuts in sets for piece in intervals(cuts)])
+        simple = hull in sets or (axis.ordered and len(hull) == 2)
+        return [Within(name, hull)] if simple and hull != axis.domain else []

@@ -1,16 +1,17 @@
 """The solver: can any input satisfy all the claims along a path?
 
 Claims about one feature narrow that feature's set, and a path of those needs nothing more. Only
-choices that span several features go to the SAT solver, and only when no input already found fits.
+choices that span several features go to the SAT solver, when no input near the last one fits.
 """
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
-from rulewood.reason.claims import FALSE, Claim, Point, Within, conjuncts, holds, names_in
-from rulewood.reason.sets import Cuts, contains, meet
+from rulewood.reason.claims import FALSE, Claim, Point, Within, atoms_in, conjuncts
+from rulewood.reason.repair import repaired
+from rulewood.reason.sets import Cuts, meet
 from rulewood.reason.space import Space
 
 _FEW_CULPRITS = 12  # up to this many are cut down until each is needed
@@ -29,11 +30,6 @@ class Step:
         self.depth: int = 1 if before is None else before.depth + 1
 
 
-class _Witness(NamedTuple):
-    found_at: int
-    point: Point
-
-
 class Path:
     """A stack of claims. `box` holds the narrowed sets, and `choices` what does not fit in a box.
 
@@ -49,13 +45,13 @@ class Path:
         self.questions = 0  # put to the SAT solver
         self._undo: list[list[tuple[str, Cuts | None] | None]] = []
         self._impossible_at: int | None = None
-        self._tied: dict[str, int] = {}  # how many choices speak of each feature
-        self._witnesses: list[_Witness] = []
-        self._checked: list[int] = []  # how many steps each witness is known to satisfy
+        self._watches: dict[str, list[tuple[Cuts, Claim]]] = {}
+        self._witness: Point | None = None
+        self._fitting = 0  # how many steps the witness is known to satisfy
         self._literals: list[int] = []
         self._literal_counts = [0]
         for axiom in space.axioms:
-            self._tie(axiom, 1)
+            self._watch(axiom)
 
     def values(self, name: str) -> Cuts:
         """The set that a feature lies in, as far as tests of it alone tell."""
@@ -90,7 +86,7 @@ class Path:
             elif part != FALSE:
                 undo.append(None)
                 self.choices.append(part)
-                self._tie(part, 1)
+                self._watch(part)
                 continue
             if self._impossible_at is None:
                 self._impossible_at = step.depth
@@ -100,7 +96,7 @@ class Path:
         depth = self.steps.pop().depth
         for change in reversed(self._undo.pop()):
             if change is None:
-                self._tie(self.choices.pop(), -1)
+                self._unwatch(self.choices.pop())
             elif change[1] is None:
                 del self.box[change[0]]
             else:
@@ -110,11 +106,8 @@ class Path:
         if len(self._literal_counts) > depth:
             self._literal_counts.pop()
             del self._literals[self._literal_counts[-1] :]
-        if self._witnesses:
-            if self._witnesses[-1].found_at == depth:
-                del self._witnesses[-1], self._checked[-1]
-            if self._checked and self._checked[-1] >= depth:
-                self._checked[-1] = depth - 1
+        if self._fitting == depth:
+            self._fitting -= 1
 
     def go_to(self, step: Step | None) -> None:
         """Make this the path that ends in `step`, keeping what the two have in common."""
@@ -150,13 +143,12 @@ class Path:
         self.undecided = False
         if self._impossible_at is not None:
             return False
-        if not self._tied or self._witness_fits():
+        if not self._watches or self._found_nearby():
             return True
         self.questions += 1
         answer = self.space.sat.solve(self._assumptions())
         if answer:
-            self._witnesses.append(_Witness(len(self.steps), self.space.sat.point(self._tied)))
-            self._checked.append(len(self.steps))
+            self._witness, self._fitting = self.space.sat.point(self._watches), len(self.steps)
         elif answer is None:
             self.undecided = True
         else:
@@ -167,7 +159,7 @@ class Path:
         """Positions of the features that `choices` speak of, for one input on the path."""
         if not self.possible() or self.undecided:
             return None
-        return self._witnesses[-1].point if self._tied else {}
+        return self._witness if self._watches else {}
 
     def culprits(self) -> list[Step]:
         """A few steps of an impossible path that are impossible together, in path order."""
@@ -209,27 +201,28 @@ class Path:
         places = {bisect_right(self._literal_counts, literals.index(one)) - 1 for one in core}
         return [self.steps[place] for place in sorted(places)]
 
-    def _tie(self, claim: Claim, change: int) -> None:
-        for name in names_in(claim):
-            self._tied[name] = self._tied.get(name, 0) + change
-            if not self._tied[name]:
-                del self._tied[name]
+    def _watch(self, choice: Claim) -> None:
+        for name, cuts in atoms_in(choice):
+            self._watches.setdefault(name, []).append((cuts, choice))
 
-    def _witness_fits(self) -> bool:
-        if not self._witnesses:
-            return False
-        point = self._witnesses[-1].point
-        if len(point) < len(self._tied):
-            return False
-        for step in self.steps[self._checked[-1] :]:
-            for part in conjuncts(step.claim):
-                if not isinstance(part, Within):
-                    if not holds(part, point):
-                        return False
-                elif part.name in point and not contains(part.cuts, point[part.name]):
-                    return False
-            self._checked[-1] = step.depth
-        return True
+    def _unwatch(self, choice: Claim) -> None:
+        for name, _ in atoms_in(choice):
+            self._watches[name].pop()
+            if not self._watches[name]:
+                del self._watches[name]
+
+    def _found_nearby(self) -> bool:
+        """Whether the last witness fits the path, as it is or after a small change."""
+        if self._witness is None:
+            point = repaired({}, [*self.space.axioms, *self.choices], self._watches, self.values)
+        elif self._fitting == len(self.steps):
+            return True
+        else:
+            added = [part for step in self.steps[self._fitting :] for part in conjuncts(step.claim)]
+            point = repaired(self._witness, added, self._watches, self.values)
+        if point is not None:
+            self._witness, self._fitting = point, len(self.steps)
+        return point is not None
 
     def _assumptions(self) -> list[int]:
         for step in self.steps[len(self._literal_counts) - 1 :]:
