@@ -154,7 +154,9 @@ def database(request):
     return opened(request)
 
 
-@pytest.fixture(params=["duckdb", "sqlite", "postgres", "spark", "python", "in-memory", "streaming"])
+@pytest.fixture(
+    params=["duckdb", "sqlite", "postgres", "spark", "python", "in-memory", "streaming"]
+)
 def consumer(request):
     return opened(request)
 

@@ -46,9 +46,13 @@ def edge_frame(count=250):
 
 def test_random_trees(consumer):
     frame = edge_frame()
-    trees = [random_tree(seed, targets=1) for seed in range(25 if consumer.name == "spark" else 150)]
+    trees = [
+        random_tree(seed, targets=1) for seed in range(25 if consumer.name == "spark" else 150)
+    ]
     optional = [
-        rw.Tree(t.root, [rw.Feature(d.name, d.domain) if d in t.features else d for d in t.declarations])
+        rw.Tree(
+            t.root, [rw.Feature(d.name, d.domain) if d in t.features else d for d in t.declarations]
+        )
         for t in trees
     ]
     assert_agrees(consumer, optional, frame)
@@ -113,7 +117,19 @@ def test_missing_alone_takes_any_type(consumer):
 
 
 def test_awkward_names_and_values_stay_text(consumer):
-    words = ["it's", 'a"b', "a`b", "a\\", "\\n", "%s", "?", "a.b", "--", "/* x", "'); DROP TABLE t;"]
+    words = [
+        "it's",
+        'a"b',
+        "a`b",
+        "a\\",
+        "\\n",
+        "%s",
+        "?",
+        "a.b",
+        "--",
+        "/* x",
+        "'); DROP TABLE t;",
+    ]
     words += ["select", "收入（万元）", "😀", "^a.*$", "*", "row", "class", "ﬁ", "fi", "{x}", ":x"]
     values = [*words, "", "a\nb", "a\rb", "\t", "${spark.master}", "$\\{", "</script>"]
     values = [value for value in values if value not in ("ﬁ", "\t")]
@@ -167,9 +183,13 @@ def chain(rules, side="else"):
 
 @pytest.mark.parametrize("side", ["else", "then"])
 def test_long_chains(consumer, side):
-    frame = pl.DataFrame({"x": [0, 13, 1999, -5, -5, NAN], "word": ["a", "a", "a", "w777", None, "a"]}, strict=False)
+    frame = pl.DataFrame(
+        {"x": [0, 13, 1999, -5, -5, NAN], "word": ["a", "a", "a", "w777", None, "a"]}, strict=False
+    )
     rules = 5000 if consumer.name in ("python", "polars", "sqlite") else 2000
-    assert_agrees(consumer, [chain(300 if (consumer.name, side) == ("spark", "then") else rules, side)], frame)
+    assert_agrees(
+        consumer, [chain(300 if (consumer.name, side) == ("spark", "then") else rules, side)], frame
+    )
 
 
 def test_wide_and_deep_conditions(consumer):
@@ -181,7 +201,14 @@ def test_wide_and_deep_conditions(consumer):
 
 
 def test_each_type_of_decision_keeps_its_type(consumer):
-    pairs = [("a", "b"), (1, 2**62 + 1), (0.1, 2), (1e-300, -2.5), (True, False), (date(2024, 1, 31), date(1969, 1, 2))]
+    pairs = [
+        ("a", "b"),
+        (1, 2**62 + 1),
+        (0.1, 2),
+        (1e-300, -2.5),
+        (True, False),
+        (date(2024, 1, 31), date(1969, 1, 2)),
+    ]
     trees = [rw.If(rw.col("x") > 0, *pair) for pair in pairs] + [rw.Leaf("only"), rw.Leaf(2.5)]
     trees[1] = rw.Tree(trees[1], [rw.Target("class", pairs[1])])
     found = consumer.answers(trees, pl.DataFrame({"x": [1, 0]}))
@@ -193,7 +220,12 @@ def test_each_type_of_decision_keeps_its_type(consumer):
 
 def test_rule_names_and_shares(consumer, loans):
     frame = pl.DataFrame(
-        {"age": [9, 30, 30, 30], "amount": [1, 9, 1, 1], "income": 1, "job": ["a", "a", "fixed", None]}
+        {
+            "age": [9, 30, 30, 30],
+            "amount": [1, 9, 1, 1],
+            "income": 1,
+            "job": ["a", "a", "fixed", None],
+        }
     )
     names = ["R01", "line 4", "line 6", "line 7"]
     if consumer.name == "python":
@@ -213,7 +245,9 @@ def test_select_gives_every_target(database):
 
 
 def test_collations_are_overruled(database):
-    tree = rw.parse('match x case a then 1 case A then 2 case "a " then 3 else if x in {e, f} then 4 else 5')
+    tree = rw.parse(
+        'match x case a then 1 case A then 2 case "a " then 3 else if x in {e, f} then 4 else 5'
+    )
     words = ["a", "A", "a ", "é"]
     database.answers([tree], pl.DataFrame({"x": words}))
     if database.name == "postgres":

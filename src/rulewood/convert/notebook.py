@@ -15,7 +15,7 @@ _MOST_LINES = 200
 
 
 def mime_bundle(tree: Tree | Node) -> dict[str, str]:
-    """The text, and a picture: a graph if the tree is small and Graphviz is there, else an outline."""
+    """The text, and a graph if the tree is small and Graphviz is there, or else an outline."""
     tree = as_tree(tree)
     lines = to_text(tree).splitlines()
     if len(lines) > _MOST_LINES:

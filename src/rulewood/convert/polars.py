@@ -60,7 +60,9 @@ def _stages(tree: Tree) -> Iterable[list[Let]]:
     lets = [let for let in tree.lets if let.name in schema_of(tree).used_lets]
     stage: dict[str, int] = {}
     for let in lets:
-        stage[let.name] = 1 + max((stage.get(ref.name, 0) for ref in refs_in(let.formula)), default=0)
+        stage[let.name] = 1 + max(
+            (stage.get(ref.name, 0) for ref in refs_in(let.formula)), default=0
+        )
     return groupby(lambda let: stage[let.name], lets).values()
 
 
@@ -132,7 +134,9 @@ class _Writer:
         if described.kind == "number":
             return source.cast(pl.Float64).fill_nan(None)
         if described.kind == "date":
-            return source.dt.date()
+            return pl.coalesce(
+                source, pl.lit(None, pl.Date)
+            ).dt.date()  # gives an empty column a type
         return source.cast(pl.String if described.kind == "text" else pl.Boolean)
 
     def _test(self, logic: Logic) -> pl.Expr:

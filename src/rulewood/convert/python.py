@@ -17,7 +17,7 @@ from rulewood.tree.formulas import Arithmetic, Formula, Negate, Ref
 from rulewood.tree.nodes import Tree
 from rulewood.tree.schema import Input, schema_of
 
-_HEADER = '''"""Decision rules, exported by rulewood. Change the rules and export again, rather than edit this.
+_HEADER = '''"""Decision rules, exported by rulewood. To change them, edit the rule file.
 
 `decide(row)` takes a mapping from names to values, with None or NaN for a missing value.
 It raises ValueError for an absent key, a wrong type, or a value that the rules do not allow.

@@ -77,7 +77,7 @@ def _parts(model: Any) -> tuple[list[Any], Any]:
 
 
 def _not_a_tree(model: Any) -> RulewoodError:
-    remedy = "Give a fitted DecisionTreeClassifier or DecisionTreeRegressor, or a Pipeline that ends in one."
+    remedy = "Give a DecisionTreeClassifier or DecisionTreeRegressor, alone or ending a Pipeline."
     if hasattr(model, "n_estimators"):
         remedy = "Convert one of its `estimators_`, or fit a single tree."
     elif isinstance(getattr(model, "tree_", None), Tree):

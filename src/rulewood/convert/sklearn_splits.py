@@ -53,7 +53,7 @@ def number_split(feed: Feed, limit: float, goes_left: GoesLeft, exact: bool) -> 
 def category_split(
     feed: Feed, values: tuple[Value, ...], goes_left: GoesLeft, heavier_left: bool
 ) -> tuple[Split, Mapping[bool, tuple[Value, ...]]]:
-    """A split of a category that can still have these values, and the values that go left or not."""
+    """A split of a category that can still have these values, and those that go left or not."""
     assert feed.codes is not None
     listed = [value for value in values if value in feed.codes] if feed.codes else []
     lefts = dict(zip(listed, goes_left([feed.codes[value] for value in listed]), strict=True))

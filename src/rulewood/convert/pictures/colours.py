@@ -3,7 +3,7 @@
 from functools import cache
 
 CLASSES = (
-    *("#3b7fc4", "#e8833a", "#35a07a", "#c65a9c", "#8a6fd1"),
+    *("#3b7fc4", "#e8833a", "#8a6fd1", "#35a07a", "#c65a9c"),
     *("#c9a227", "#3fb1c4", "#d1524a", "#7f9a3a", "#96705b"),
 )
 NEUTRAL = "#8a94a0"

@@ -1,8 +1,6 @@
 """The tree in Graphviz's DOT language."""
 
-from collections.abc import Iterator
 from html import escape
-from itertools import accumulate, pairwise
 from typing import Any
 
 from rulewood.convert.pictures import colours
@@ -51,7 +49,7 @@ def dot_of(view: View) -> str:
         f"graph [{spacing}, ordering=out, pad=0.25, bgcolor=white, {font}, fontsize=11,"
         f' fontcolor="{colours.QUIET}", labelloc=t, labeljust=l, label=<{_heading(view)}>]',
         f'node [shape=box, style="rounded,filled", fillcolor="#f6f8fa", color="{colours.NEUTRAL}",'
-        f' {font}, fontsize=13, fontcolor="{colours.INK}", margin="0.12,0.05", height=0.3]',
+        f' {font}, fontsize=13, fontcolor="{colours.INK}", margin="0.12,0.06", height=0.3]',
         f'edge [arrowsize=0.55, color="{colours.NEUTRAL}", {font}, fontsize=11,'
         f' fontcolor="{colours.QUIET}"]',
     ]
@@ -59,7 +57,8 @@ def dot_of(view: View) -> str:
         path = f', color="{colours.PATH}", penwidth=2.4' if box.on_path else ""
         lines.append(f"n{at} [label=<{_label(box, wide)}>{_look(box)}{path}]")
         if at:
-            label = "<br/>".join(f" {_text(line)} " for line in wrapped(box.edge))
+            words = "<br/>".join(map(_text, wrapped(box.edge)))
+            label = _table([_row(words)], padding=6 if at in rungs else 2)  # clear of the line
             lines.append(f"n{box.parent} -> n{at} [label=<{label}>{path}]")
     lines += [f"{{rank=same; {' '.join(f'n{at}' for at in run)}}}" for run in ladders]
     return "digraph tree {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
@@ -73,8 +72,8 @@ def _row(content: str, align: str = "center") -> str:
     return f'<tr><td align="{align}">{content}</td></tr>'
 
 
-def _table(rows: list[str]) -> str:
-    return f'<table border="0" cellspacing="0" cellpadding="1">{"".join(rows)}</table>'
+def _table(rows: list[str], padding: int = 1) -> str:
+    return f'<table border="0" cellspacing="0" cellpadding="{padding}">{"".join(rows)}</table>'
 
 
 def _heading(view: View) -> str:
@@ -90,24 +89,20 @@ def _small(text: str) -> str:
 def _label(box: Box, compact: bool) -> str:
     lines = map(_text, wrapped(box.title))
     rows = [_row(f"<b>{line}</b>" if box.kind == "leaf" else line) for line in lines]
-    details = [box.name, box.size]
-    if box.kind != "split":
-        rows += (
-            [_row(_table([f"<tr>{''.join(_bar(box))}</tr>"]).replace('padding="1"', 'padding="0"'))]
-            if box.bar
-            else []
-        )
-        details = [box.name, *box.figures, box.size]
-    texts = [text for text in details if text]
+    figures = [] if box.kind == "split" else box.figures
+    if figures and box.bar:
+        rows.append(_row(_bar(box)))
+    texts = [text for text in (box.name, *figures, box.size) if text]
     for text in [" · ".join(texts)] if compact and texts else texts:
         rows += [_row(_small(line)) for line in wrapped(text, 48)]
     return _table(rows)
 
 
-def _bar(box: Box) -> Iterator[str]:
-    stops = [round(_BAR * total) for total in accumulate((s for _, s in box.bar), initial=0.0)]
-    for (start, end), (colour, _) in zip(pairwise(stops), box.bar, strict=True):
-        yield f'<td bgcolor="{colour}" width="{max(end - start, 1)}" height="5" fixedsize="true"></td>'
+def _bar(box: Box) -> str:
+    parts = box.stripes(_BAR)
+    cells = "".join(f'<td bgcolor="{fill}" width="{wide}" height="5"></td>' for fill, wide in parts)
+    size = f'fixedsize="true" width="{_BAR}" height="5"'
+    return f'<table border="0" cellspacing="0" cellpadding="0" {size}><tr>{cells}</tr></table>'
 
 
 def _look(box: Box) -> str:

@@ -1,6 +1,10 @@
 """SVG and PNG, drawn by the Graphviz that comes in pygraphviz's wheels."""
 
+import os
 import re
+from contextlib import suppress
+from functools import cache
+from itertools import islice
 from typing import Any
 
 from rulewood.convert.pictures.dot import ROOM, dot_of
@@ -42,9 +46,21 @@ def _graph(dot: str) -> Any:
             'SVG and PNG need pygraphviz: pip install "rulewood[pictures]", or pip install '
             "pygraphviz. The formats html, mermaid and dot need nothing."
         ) from None
+    _load_fonts(AGraph)
     graph = AGraph(string=dot)
     graph.layout("dot")
     return graph
+
+
+@cache
+def _load_fonts(graph_type: Any) -> None:
+    """The wheel's Fontconfig is old. As it starts, it prints a warning about any newer setting."""
+    with suppress(OSError), open(os.devnull, "wb") as nowhere, open(os.dup(2), "wb") as kept:
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            graph_type(string="digraph {a [fontname=Helvetica]}").layout("dot")
+        finally:
+            os.dup2(kept.fileno(), 2)
 
 
 def _laid_out(view: View) -> Any:
@@ -58,18 +74,17 @@ def _laid_out(view: View) -> Any:
 
 def _lacks_glyphs(text: str) -> bool:
     """Letters are filled shapes. Only the box that stands in for an absent one is stroked."""
-    drawn = _graph(f'digraph {{a [shape=plain, fontname=Helvetica, label="{text}"]}}').draw(
-        format="svg:cairo"
-    )
+    sample = _graph(f'digraph {{a [shape=plain, fontname=Helvetica, label="{text}"]}}')
+    drawn = sample.draw(format="svg:cairo")
     return b"stroke-width" in drawn or b"<use" not in drawn
 
 
 def _require_glyphs(dot: str) -> None:
     characters = ["a", *sorted(c for c in set(dot) if not c.isascii())]
     if _lacks_glyphs(" ".join(characters)):
-        absent = (c for c in characters if _lacks_glyphs(c))
+        absent = listing(islice(filter(_lacks_glyphs, characters), 5))
         raise RulewoodError(
-            f"no font on this machine has {listing(c for c, _ in zip(absent, range(5), strict=False))}, so a PNG "
-            "would show boxes. Install one (for Chinese on Debian or Ubuntu: apt install "
-            "fonts-noto-cjk), or export to svg or html, which use the reader's fonts."
+            f"no font on this machine has {absent}, so a PNG would show boxes. Install one (for "
+            "Chinese on Debian or Ubuntu: apt install fonts-noto-cjk), or export to svg or html, "
+            "which use the reader's fonts."
         )

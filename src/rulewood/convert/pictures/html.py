@@ -1,4 +1,4 @@
-"""The tree as one web page with collapsible branches. It loads nothing, and reads without scripts."""
+"""The tree as one web page with collapsible branches. It loads nothing and needs no script."""
 
 import re
 from collections import Counter
@@ -14,7 +14,7 @@ from rulewood.errors import counted
 from rulewood.tree.nodes import Tree
 
 _ROOM = 100_000
-_OPEN_LINES = 80
+_OPEN_LINES = 120
 _DEEPEST = 24  # levels that are nested; deeper ones are numbered, since browsers limit nesting
 _MOST_KEYS = 20
 
@@ -72,7 +72,8 @@ def outline_of(view: View, buttons: str = "") -> str:
 def _summary(view: View) -> str:
     rules = f"{counted(view.leaves, 'rule')}. In each list, the first line that is true decides."
     if view.scores:
-        return f"{rules} Measured on {'; '.join(str(score).partition(chr(10))[0] for score in view.scores)}."
+        headlines = "; ".join(str(score).splitlines()[0] for score in view.scores)
+        return f"{rules} The figures are measured on data. {headlines}."
     return f"{rules} The figures are the counts in the rules." if view.boxes[0].size else rules
 
 
@@ -84,9 +85,9 @@ def _open_levels(view: View) -> int:
 
 
 def _lines(view: View, opened: int) -> Iterator[str]:
-    counted_ = any(box.size for box in view.boxes)
+    with_figures = any(box.size for box in view.boxes)
     whole = view.boxes[0].weight
-    if counted_:
+    if with_figures:
         cells = [
             ("rule", "Rule"),
             ("size", "Rows"),
@@ -97,12 +98,13 @@ def _lines(view: View, opened: int) -> Iterator[str]:
         yield f'<div class="row head">{"".join(_cell(*cell) for cell in cells)}</div>'
     nested = 0
     for box in view.boxes:
-        if box.chained or (box.parent < 0 and box.kind == "split" and not counted_):
+        if box.chained or (box.parent < 0 and box.kind == "split" and not with_figures):
             continue
         while nested >= max(box.level, 1):
             nested -= 1
             yield "</div></details>"
-        row = f'class="row{" path" * box.on_path}">{_rule(box)}{_figures(box, whole) if counted_ else ""}'
+        figures = _figures(box, whole) if with_figures else ""
+        row = f'class="row{" path" * box.on_path}">{_rule(box)}{figures}'
         if box.kind == "split" and 0 < box.level < _DEEPEST:
             nested += 1
             state = " open" if box.level <= opened or box.on_path else ""

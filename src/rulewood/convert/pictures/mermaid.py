@@ -1,5 +1,6 @@
 """The tree as a Mermaid flowchart."""
 
+import json
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -12,12 +13,18 @@ from rulewood.notes import Note, OnNote, notifier
 from rulewood.tree.nodes import Tree
 
 _MOST_EDGES, _MOST_CHARACTERS = 500, 50_000  # what Mermaid draws unless its host allows more
+_SPECIAL = re.compile(
+    r"""["#$&*:;<>\\`|~\[\]]|%(?=%)|(?<![^\W_])_|_(?![^\W_])|^[-+]|(?<=\d)[.)](?= )"""
+)
+_MATH_OR_ICON = re.compile(r"(?<=\$)(?=\$)|(?<=:)(?=fa-)")
 
 
 def to_mermaid(tree: Tree, *, on_note: OnNote | None = None, **options: Any) -> str:
     """A flowchart. `options` are those of `view_of`."""
     view = view_of(tree, ROOM, on_note=on_note, **options)
     lines = [f"flowchart {'LR' if is_wide(view) else 'TD'}"]
+    if options.get("title") is not None:
+        lines.insert(0, f"---\ntitle: {json.dumps(view.title, ensure_ascii=False)}\n---")
     styles: dict[str, list[str]] = {}
     for at, box in enumerate(view.boxes):
         link = f'n{box.parent} {"==>" if box.on_path else "-->"}|"{_label(wrapped(box.edge))}"| '
@@ -38,9 +45,9 @@ def to_mermaid(tree: Tree, *, on_note: OnNote | None = None, **options: Any) -> 
 
 
 def _label(lines: Iterable[str]) -> str:
-    """Mermaid reads markup, Markdown, math and icons in a label, but not in numbered entities."""
-    special = r"""["#$%&*:;<>\\`|~\[\]{}]|(?<![^\W_])_|_(?![^\W_])|^[-+]|(?<=\d)[.)](?= )"""
-    return "<br>".join(re.sub(special, lambda c: f"#{ord(c[0])};", line) for line in lines)
+    """Markup becomes entities. Math and icons would survive that, so a word joiner splits them."""
+    split = (_MATH_OR_ICON.sub("\u2060", line) for line in lines)
+    return "<br>".join(_SPECIAL.sub(lambda found: f"#{ord(found[0])};", line) for line in split)
 
 
 def _shape(box: Box) -> str:

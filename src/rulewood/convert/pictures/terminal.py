@@ -1,7 +1,6 @@
 """The tree as lines for a terminal."""
 
 from collections.abc import Iterator
-from itertools import accumulate, pairwise
 from typing import Any
 
 from rulewood.convert.pictures import colours
@@ -72,6 +71,4 @@ def _rule(view: View, box: Box, guide: str) -> Iterator[Piece]:
 
 
 def _bar(box: Box) -> Line:
-    stops = [round(_BAR * total) for total in accumulate((s for _, s in box.bar), initial=0.0)]
-    cells = [end - start for start, end in pairwise(stops)]
-    return [("  ", ""), *(("▬" * n, colour) for n, (colour, _) in zip(cells, box.bar, strict=True))]
+    return [("  ", ""), *(("━" * cells, colour) for colour, cells in box.stripes(_BAR))]

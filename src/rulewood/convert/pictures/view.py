@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate, cycle
+from itertools import accumulate, cycle, pairwise
 from typing import TYPE_CHECKING, Any, Literal
 
 from attrs import define, field, frozen
@@ -53,6 +53,12 @@ class Box:
     weight: float | None = None
     on_path: bool = False
 
+    def stripes(self, length: int) -> list[tuple[str, int]]:
+        """The bar in whole units that add up to a length."""
+        stops = [round(length * end) for end in accumulate((s for _, s in self.bar), initial=0.0)]
+        spans = zip(self.bar, pairwise(stops), strict=True)
+        return [(colour, end - start) for (colour, _), (start, end) in spans if end > start]
+
 
 @frozen
 class View:
@@ -94,7 +100,7 @@ def view_of(
         hidden = builder.sizes[0] - sum(box.kind == "leaf" for box in boxes)
         remarks.append(
             f"Folded at depth {limit}: {hidden:,} of {counted(builder.sizes[0], 'leaf', 'leaves')} "
-            f"{'is' if hidden == 1 else 'are'} in {counted(folds, 'fold')}. --depth (depth=) shows more."
+            f"are in {counted(folds, 'fold')}. A greater --depth shows more."
         )
     if row is not None:
         remarks.append(f"Highlighted: {builder.row_text(row)}")

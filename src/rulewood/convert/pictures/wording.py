@@ -1,5 +1,6 @@
 """The words in pictures."""
 
+import re
 from collections.abc import Sequence
 
 from rulewood.convert.figures import Tally
@@ -55,11 +56,17 @@ def shares_text(tally: Tally, with_mean: bool) -> str:
     return ", ".join(words)
 
 
-def wrapped(text: str, cells: int = 34) -> list[str]:
-    """Lines that fit in a box, cut short if there are very many."""
+def wrapped(text: str, cells: int = 38) -> list[str]:
+    """Lines that fit in a box, broken before `and` or `or`, and cut short if very many."""
     if width(text) <= cells:
         return [text]
     from wcwidth import wrap
 
-    lines = wrap(text[: cells * (_MOST_LINES + 1)], cells, break_on_hyphens=False)
-    return lines if len(lines) <= _MOST_LINES else [*lines[: _MOST_LINES - 1], "…"]
+    lines: list[str] = []
+    for clause in re.split(r" (?=and |or )", text[: cells * (_MOST_LINES + 1)]):
+        if lines and width(longer := f"{lines[-1]} {clause}") <= cells:
+            lines[-1] = longer
+        else:
+            lines += wrap(clause, cells, break_on_hyphens=False)
+    whole = len(lines) <= _MOST_LINES and len(text) <= cells * (_MOST_LINES + 1)
+    return lines if whole else [*lines[: _MOST_LINES - 1], "…"]

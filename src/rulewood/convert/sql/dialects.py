@@ -337,5 +337,7 @@ def dialect_named(name: str) -> Dialect:
     """One of the tested dialects, or any other that sqlglot writes."""
     if isinstance(name, str):
         name = _ALIASES.get(name.lower(), name.lower())
-    require_choice("dialect", name, [*TESTED, *sorted({*DIALECT_MODULE_NAMES} - _NOT_SQL - {*TESTED})])
+    require_choice(
+        "dialect", name, [*TESTED, *sorted({*DIALECT_MODULE_NAMES} - _NOT_SQL - {*TESTED})]
+    )
     return TESTED.get(name, Dialect)(name)
