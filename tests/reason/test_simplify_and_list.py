@@ -25,6 +25,7 @@ def simplified(text):
             "match k case a then X case b then Y case c then X case d then Z else Z",
             "match k\n  case a, c then X\n  case b then Y\n  case d or else Z",
         ),
+        ("if x > 1 then A as R1 else A as R1", "always A as R1"),
         ("if x > 1 then ? else ?", "if x > 1 then ?\nelse ?"),
     ],
 )

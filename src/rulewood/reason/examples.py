@@ -62,7 +62,7 @@ def _box_on(path: Path) -> dict[str, Cuts] | None:
     if not point:
         return None if point is None else dict(path.box)
     with path.assuming():
-        _prefer_present(path, [name for name in point if name in path.space.inputs])
+        _prefer_present(path, [name for name in path.space.axes if name in point])
         point = path.witness() or point
         box = dict(path.box)
         for choice in (*path.choices, *path.space.axioms):

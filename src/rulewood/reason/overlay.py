@@ -24,7 +24,7 @@ class Catalogue:
 
 
 class Side:
-    """What the overlay needs to know about each node of one tree. Counts play no part.
+    """What the overlay needs to know about each node of one tree.
 
     `outcomes` numbers the outcome of a subtree whose leaves all agree, and is -1 for the others.
     """
@@ -60,6 +60,19 @@ class Side:
         return at
 
     @cached_property
+    def weights(self) -> list[float]:
+        """The training weight under each node, or 0 where there are no counts."""
+        outline = self.outline
+        weights = [0.0] * len(outline.nodes)
+        for at in reversed(range(len(weights))):
+            node = outline.nodes[at]
+            if isinstance(node, Leaf) and node.counts:
+                weights[at] = sum([weight for label, weight in node.counts[0] if label != "sd"])
+            for child in outline.children[at]:
+                weights[at] += weights[child]
+        return weights
+
+    @cached_property
     def _chains(self) -> dict[tuple[int, int], int]:
         return {key: at for at, key in enumerate(zip(self.tests, self.outline.ends, strict=True))}
 
@@ -76,7 +89,7 @@ class Region(NamedTuple):
     """The inputs on the path to `step`, which reach the subtrees `old` and `new`.
 
     `edit` is the pair of nodes at which one edit made the trees part, if that is what happened.
-    `share` is a rough guess at the region's size: each real fork on the way divides it evenly.
+    `share` is a rough guess at the region's size: forks divide it by their counts, or evenly.
     """
 
     step: Step | None
@@ -183,8 +196,12 @@ class Overlay:
         open_ = [k for k in branches or range(len(guards)) if self._is_open(guards[k])]
         if len(open_) == 1:
             return [(open_[0], region.step, region.share)]
-        share = region.share / (len(open_) or 1)
-        return [(k, Step(guards[k], Turn(side.outline, at, k), region.step), share) for k in open_]
+        weights = [side.weights[side.outline.children[at][k]] or 1e-9 for k in open_]
+        unit = region.share / (sum(weights) or 1)
+        return [
+            (k, Step(guards[k], Turn(side.outline, at, k), region.step), unit * weight)
+            for k, weight in zip(open_, weights, strict=True)
+        ]
 
     def _is_open(self, guard: Claim) -> bool:
         if isinstance(guard, Within):

@@ -29,8 +29,11 @@ def repaired(
     def move(name: str, cuts: Cuts) -> None:
         nonlocal point
         point = dict(point) if point is start else point
-        point[name] = position = cuts[0]  # type: ignore[index]
-        doubtful.extend([c for where, c in watches[name] if not bisect_right(where, position) & 1])
+        old, new = point.get(name), cuts[0]
+        point[name] = new  # type: ignore[index]
+        if old is not None:  # or else only the added claims speak of it
+            failing = [watch for watch in watches[name] if not bisect_right(watch[0], new) & 1]
+            doubtful.extend([choice for where, choice in failing if bisect_right(where, old) & 1])
 
     def fix(claim: Claim) -> bool:
         if isinstance(claim, Within):

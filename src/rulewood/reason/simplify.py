@@ -64,6 +64,7 @@ class _Done(NamedTuple):
     node: Node
     shape: int
     pin: Leaf | None = None  # its first named rule
+    names: int | None = None  # equal for subtrees whose rules bear the same names
 
 
 _Arm = tuple[Case, _Done]
@@ -117,12 +118,15 @@ class _Rewriter:
     def _leaf(self, leaf: Leaf | Hole) -> _Done:
         if isinstance(leaf, Hole):
             return _Done(leaf, self._shape(object()))
-        return _Done(leaf, self._shape(leaf.decision_key), None if leaf.name is None else leaf)
+        if leaf.name is None:
+            return _Done(leaf, self._shape(leaf.decision_key))
+        return _Done(leaf, self._shape(leaf.decision_key), leaf, self._shape(leaf.name))
 
     def _over(self, node: Node, branches: Sequence[_Done]) -> _Done:
         shape = self._shape((None, own_key(node), *[branch.shape for branch in branches]))
         pin = next((branch.pin for branch in branches if branch.pin), None)
-        return _Done(rebuilt(node, [branch.node for branch in branches]), shape, pin)
+        names = self._shape(("names", *[branch.names for branch in branches])) if pin else None
+        return _Done(rebuilt(node, [branch.node for branch in branches]), shape, pin, names)
 
     def _job(self, node: If | Match) -> _Job:
         path, guards = self._path, self._path.space.guards(node)
@@ -164,10 +168,10 @@ class _Rewriter:
     def _mergeable(self, first: _Done, second: _Done) -> bool:
         if first.shape != second.shape:
             return False
-        if pin := first.pin or second.pin:
+        if (pin := first.pin or second.pin) and first.names != second.names:
             message = f"kept `{outcome_text(pin)}` apart from an equal branch: it has a name"
             self._held[message] = None
-        return pin is None
+        return first.names == second.names
 
     def _if(self, node: If, guards: Sequence[Claim], then: _Done, otherwise: _Done) -> _Done:
         if self._mergeable(then, otherwise):
@@ -239,10 +243,10 @@ class _Rewriter:
         """Arms with equal branches together. The last arm's group comes last, as the default."""
         groups: dict[Hashable, list[_Arm]] = {}
         firsts: dict[int, _Done] = {}
-        for at, (arm, branch) in enumerate(arms):
+        for arm, branch in arms:
             if firsts.setdefault(branch.shape, branch) is not branch:
                 self._mergeable(firsts[branch.shape], branch)  # for its note
-            key = (at,) if branch.pin else branch.shape
+            key = branch.shape, branch.names
             groups.setdefault(key, []).append((arm, branch))
         last = groups.pop(key)
         return [*groups.values(), last]
