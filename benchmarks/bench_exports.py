@@ -1,6 +1,6 @@
 """Exports, pictures and imports.
 
-The trees are scikit-learn's, fitted to synthetic data, so that its own exports can stand beside ours.
+The trees are scikit-learn's, fitted to synthetic data, so that its exports can stand beside ours.
 """
 
 import tempfile

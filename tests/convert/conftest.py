@@ -1,6 +1,6 @@
-"""The real programs that exports run in. Those that are absent skip, or fail under RULEWOOD_NO_SKIPS.
+"""The real programs that exports run in, which `source .ci/consumers` provides.
 
-`source .ci/consumers` provides them all.
+A test whose program is absent skips, or fails if RULEWOOD_NO_SKIPS=1.
 """
 
 import json

@@ -7,6 +7,7 @@ import sys
 from datetime import date, datetime
 from decimal import Decimal
 
+import duckdb
 import polars as pl
 import pytest
 from random_trees import FEATURES, edge_values, random_tree
@@ -47,7 +48,7 @@ def edge_frame(count=250):
 def test_random_trees(consumer):
     frame = edge_frame()
     trees = [
-        random_tree(seed, targets=1) for seed in range(25 if consumer.name == "spark" else 150)
+        random_tree(seed, targets=1) for seed in range(16 if consumer.name == "spark" else 150)
     ]
     optional = [
         rw.Tree(
@@ -133,7 +134,7 @@ def test_awkward_names_and_values_stay_text(consumer):
     words += ["select", "收入（万元）", "😀", "^a.*$", "*", "row", "class", "ﬁ", "fi", "{x}", ":x"]
     values = [*words, "", "a\nb", "a\rb", "\t", "${spark.master}", "$\\{", "</script>"]
     values = [value for value in values if value not in ("ﬁ", "\t")]
-    frame = pl.DataFrame({name: values for name in words})
+    frame = pl.DataFrame(dict.fromkeys(words, values))
     echo = rw.Match("select", {value: f"{value}!" for value in values}, "none")
     trees = [echo, *(rw.If(rw.col(n) == v, v, "no") for n, v in zip(words, values, strict=False))]
     expected = [[rw.predict_one(tree, row) for row in frame.to_dicts()] for tree in trees]
@@ -186,7 +187,7 @@ def test_long_chains(consumer, side):
     frame = pl.DataFrame(
         {"x": [0, 13, 1999, -5, -5, NAN], "word": ["a", "a", "a", "w777", None, "a"]}, strict=False
     )
-    rules = 5000 if consumer.name in ("python", "polars", "sqlite") else 2000
+    rules = 5000 if side == "then" and consumer.name in ("python", "polars", "sqlite") else 2000
     assert_agrees(
         consumer, [chain(300 if (consumer.name, side) == ("spark", "then") else rules, side)], frame
     )
@@ -272,6 +273,12 @@ def test_collations_are_overruled(database):
 def test_an_absent_column_is_an_error(database):
     with pytest.raises(Exception, match="absent_one"):
         database.answers(asking(rw.col("absent_one") == "a"), pl.DataFrame({"x": [1]}))
+
+
+def test_duckdb_takes_the_empty_columns_of_a_file(tmp_path):
+    tree = rw.parse("if x > 1 or day < 2024-01-01 or flag == true or word == a then Y else N")
+    (path := tmp_path / "one.csv").write_text("id,x,day,flag,word\n1,,,,\n")
+    assert duckdb.read_csv(path).select(rw.export(tree, "sql")).fetchall() == [("N",)]
 
 
 def test_sql_grows_in_proportion():

@@ -189,6 +189,27 @@ def test_the_table_has_the_figures_of_score(loans):
     assert table["where"][0] == "burden = amount / income"
 
 
+def test_a_condition_too_long_for_a_cell_leans_on_the_rows_above():
+    node = rw.If(rw.col("last") > 1, "a", "b")
+    for at in range(100):
+        node = rw.If(rw.col(f"{'x' * 200}{at}") > 1, "c", node)
+    sheet = openpyxl.load_workbook(io.BytesIO(rw.export(node, "xlsx"))).active
+    last = [cell.value for cell in sheet["B"][-2:]]
+    assert last == ["no rule above applies and (last > 1)", "no rule above applies"]
+
+
+def test_light_exports_load_nothing_heavy(tmp_path, loans):
+    rw.save(loans, path := tmp_path / "a.rules")
+    script = """
+import sys
+from rulewood.cli.main import main
+assert main(["show", sys.argv[1]]) == 0
+assert not any(main(["export", sys.argv[1], "--to", to]) for to in ("py", "json", "html", "dot"))
+assert not {"numpy", "polars", "sqlglot", "rich", "pygraphviz", "sklearn"} & sys.modules.keys()
+"""
+    subprocess.run([sys.executable, "-c", script, path], check=True, capture_output=True)
+
+
 def test_text_stays_text_in_tables():
     words = ["=1+1", "</td><b>x</b> | *a* `b` [c](d) &amp; \\"]
     tree = rw.If(rw.col("x") > 1, rw.Leaf(words[0], name="@SUM(1)"), words[1])
@@ -233,7 +254,9 @@ def test_refusals_say_why(text, to, options, message):
         rw.export(rw.parse(text), to, **options)
 
 
-@pytest.mark.parametrize("extension", "sql py json csv md mmd dot svg html PNG".split())
+@pytest.mark.parametrize(
+    "extension", ["sql", "py", "json", "csv", "md", "mmd", "dot", "svg", "html", "PNG"]
+)
 def test_the_command_takes_the_format_from_the_name(cli, loans, extension):
     rw.save(loans, "a.rules")
     assert cli("export", "a.rules", "-o", f"a.{extension}") == (0, "", "")

@@ -126,6 +126,16 @@ def test_pipelines_speak_of_the_original_columns(encoder, gaps):
     assert not re.search("(job|城市|grade) [<>]", str(tree))
 
 
+def test_balanced_class_weights_are_declared():
+    frame, score = people(0)
+    frame["y"] = score > 2.5
+    model = DecisionTreeClassifier(max_depth=3, class_weight="balanced").fit(
+        frame[NUMBERS], frame.y
+    )
+    weights = dict(imported(model).targets[0].weights)
+    assert weights == pytest.approx(dict(300 / frame.y.value_counts()), rel=1e-5)
+
+
 def test_a_search_over_a_strict_encoder():
     frame, score = people(5, gaps=0)
     pipeline = make_pipeline(OneHotEncoder(), DecisionTreeRegressor(random_state=0))

@@ -26,7 +26,7 @@ ROW = {"age": 30, "amount": 1, "income": 1, "job": "fixed"}
 
 
 def awkward_tree():
-    node = rw.Match("m", {word: "x" for word in AWKWARD}, "x")
+    node = rw.Match("m", dict.fromkeys(AWKWARD, "x"), "x")
     for word in AWKWARD:
         node = rw.If(rw.col(word).is_missing(), rw.Leaf("x", name=word), node)
     return rw.Tree(node, [rw.Target(AWKWARD[0], ["x"])])

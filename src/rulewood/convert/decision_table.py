@@ -18,15 +18,19 @@ from rulewood.text.printer import (
     literal_text,
     name_text,
 )
+from rulewood.tree.conditions import Condition
 from rulewood.tree.declarations import Target
-from rulewood.tree.nodes import Tree
+from rulewood.tree.nodes import If, Match, Tree, walk
 from rulewood.tree.schema import schema_of
 from rulewood.tree.values import Value
+from rulewood.tree.walks import branch_conditions
 
 if TYPE_CHECKING:
     import polars as pl
 
     from rulewood.run.scores import Score
+
+_LONGEST_CELL = 32_000
 
 
 class _Column(NamedTuple):
@@ -104,16 +108,8 @@ def _columns(
     tree: Tree, *, data: Any = None, on_note: OnNote | None = None, **scoring: Any
 ) -> list[_Column]:
     scores = scores_of(tree, data, on_note, **scoring)
-    rules, targets, features = rules_of(tree), schema_of(tree).targets, feature_names(tree)
-    whens = [
-        condition_text(flat.when, features)
-        if flat.when is not None and flat.reachable
-        else "always"
-        if flat.reachable
-        else "never"
-        for flat in list_rules(tree)
-    ]
-    columns = [_Column("rule", [rule.label for rule in rules]), _Column("when", whens)]
+    rules, targets = rules_of(tree), schema_of(tree).targets
+    columns = [_Column("rule", [rule.label for rule in rules]), _Column("when", list(_whens(tree)))]
     for at, target in enumerate(targets):
         heading = target.name if tree.targets or len(targets) > 1 else "decision"
         columns.append(_Column(heading, [rule.leaf.values[at] for rule in rules]))
@@ -132,6 +128,29 @@ def _columns(
         said = "; ".join(f"{name_text(let.name)} = {formula_text(let.formula)}" for let in lets)
         columns.append(_Column("where", [said, *[None] * (len(rules) - 1)]))
     return columns
+
+
+def _whens(tree: Tree) -> Iterator[str]:
+    """Each rule's condition. One that is too long for a cell leans on the rows above instead."""
+    features = feature_names(tree)
+    for flat, passed in zip(list_rules(tree), _true_on_the_way(tree), strict=True):
+        if not flat.reachable or flat.when is None:
+            yield "always" if flat.reachable else "never"
+        elif len(text := condition_text(flat.when, features)) <= _LONGEST_CELL:
+            yield text
+        else:
+            own = [f"({condition_text(condition, features)})" for condition in passed]
+            yield min(text, " and ".join(["no rule above applies", *own]), key=len)
+
+
+def _true_on_the_way(tree: Tree) -> Iterator[tuple[Condition, ...]]:
+    waiting: list[tuple[Condition, ...]] = [()]
+    for node in walk(tree.root):
+        passed = waiting.pop()
+        if isinstance(node, If | Match):
+            waiting += [passed, *((*passed, test) for test in reversed(branch_conditions(node)))]
+        else:
+            yield passed
 
 
 def _counted(target: Target, tallies: Sequence[Tally | None]) -> Iterator[_Column]:

@@ -158,11 +158,10 @@ def _encoded_column(encoder: Any, at: int, outputs: slice, feed: Feed) -> Feeds:
         missing = ask(blanks) if blanks else unseen
     else:
         missing = ask([feed.missing]) if feed.missing in known else unseen
+    listed = ask(known) if known else [[] for _ in unseen]
     return [
         evolve(feed, codes=dict(zip(values, codes, strict=True)), missing=gap, unseen=other)
-        for codes, (gap,), (other,) in zip(
-            ask(known) if known else [[]] * len(unseen), missing, unseen, strict=True
-        )
+        for codes, (gap,), (other,) in zip(listed, missing, unseen, strict=True)
     ]
 
 

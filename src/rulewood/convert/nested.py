@@ -20,7 +20,8 @@ def from_dict(nested: Any) -> Tree:
     The key None is the branch for every other value and for a missing one. Without it, those
     take the last branch.
     """
-    order, todo, inside = [], [(nested, 0)], {}  # `inside` holds the ids of the current ancestors
+    order, todo = [], [(nested, 0)]
+    inside: dict[int, int] = {}  # the id and depth of each current ancestor
     while todo:
         given, depth = todo.pop()
         order.append(given)
@@ -33,7 +34,7 @@ def from_dict(nested: Any) -> Tree:
     done: list[Node] = []
     for given in reversed(order):
         if isinstance(given, Mapping):
-            done.append(_split(*given, {key: done.pop() for key in _branches(given)}))
+            done.append(_split(next(iter(given)), {key: done.pop() for key in _branches(given)}))
         else:
             done.append(Leaf(given))
     tree = Tree(done.pop())
@@ -97,8 +98,8 @@ def _nested(tree: Tree, node: Node, below: list[Any]) -> Any:
             last = next(reversed(default[feature].items()))
             return {feature: branches | rest | ({} if last[0] in rest else {None: last[1]})}
         known = _declared(tree, feature)
-    others = [value for value in known if value not in branches] or [None]
-    return {feature: branches | dict.fromkeys(others, default)}
+    others: list[Any] = [value for value in known if value not in branches]
+    return {feature: branches | dict.fromkeys(others or [None], default)}
 
 
 def _declared(tree: Tree, feature: str) -> tuple[Value, ...]:

@@ -15,9 +15,9 @@ from rulewood.convert.logic import Junction, Logic, elementary, is_huge
 from rulewood.convert.outputs import Output, decisions, extras
 from rulewood.text.mistakes import require_runnable
 from rulewood.tree.conditions import Compare, In, Missing
+from rulewood.tree.declarations import Let
 from rulewood.tree.evaluate import OPERATIONS
 from rulewood.tree.formulas import Arithmetic, Formula, Negate, Ref, refs_in
-from rulewood.tree.declarations import Let
 from rulewood.tree.nodes import Node, Tree, as_tree
 from rulewood.tree.schema import schema_of
 from rulewood.tree.values import kind_of

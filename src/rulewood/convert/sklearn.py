@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from attrs import evolve
+
 from rulewood.errors import RulewoodError, counted
 from rulewood.notes import OnNote
 from rulewood.text.mistakes import require_runnable
@@ -60,7 +62,8 @@ def from_sklearn(
 
 def _parts(model: Any) -> tuple[list[Any], Any]:
     """The steps that come before the tree, and the tree."""
-    steps, last = [], getattr(model, "best_estimator_", model)
+    steps: list[Any] = []
+    last = getattr(model, "best_estimator_", model)
     if not any(kind.__module__.startswith("sklearn.") for kind in type(last).__mro__):
         raise _not_a_tree(last)
     from sklearn.pipeline import Pipeline
@@ -104,8 +107,6 @@ def _feature_names(model: Any, estimator: Any, given: Any) -> list[str]:
 
 
 def _with_booleans(feeds: "Feeds", data: Any, names: list[str], on_note: OnNote | None) -> "Feeds":
-    from attrs import evolve
-
     from rulewood.convert.encoders import Feed
     from rulewood.table.loading import load_table
 
@@ -133,9 +134,24 @@ def _targets(estimator: Any, given: Any, features: Sequence[str]) -> list[Target
         return [Target(name) for name in names]
     if count > 1:
         return [Target(n, list(c)) for n, c in zip(names, estimator.classes_, strict=True)]
-    weights = estimator.class_weight if isinstance(estimator.class_weight, Mapping) else {}
-    listed = [(label, weights.get(label, 1)) for label in estimator.classes_ if weights]
-    return [Target(names[0], list(estimator.classes_), listed)]
+    return [Target(names[0], list(estimator.classes_), _class_weights(estimator))]
+
+
+def _class_weights(estimator: Any) -> list[tuple[Any, float]]:
+    given, classes = estimator.class_weight, estimator.classes_
+    if isinstance(given, Mapping):
+        return [(label, given.get(label, 1)) for label in classes]
+    if given is None:
+        return []
+    import numpy as np
+
+    # Balanced weights are not kept, but at each node they turn the counts back into its rows.
+    fitted = estimator.tree_
+    counts = fitted.value[:, 0] * fitted.weighted_n_node_samples[:, None]
+    inverses, _, rank, _ = np.linalg.lstsq(counts, fitted.n_node_samples)
+    if rank < len(classes) or not np.allclose(counts @ inverses, fitted.n_node_samples):
+        return []
+    return [(label, round_count(1 / part)) for label, part in zip(classes, inverses, strict=True)]
 
 
 def _rules(

@@ -58,7 +58,9 @@ def dot_of(view: View) -> str:
         lines.append(f"n{at} [label=<{_label(box, wide)}>{_look(box)}{path}]")
         if at:
             words = "<br/>".join(map(_text, wrapped(box.edge)))
-            label = _table([_row(words)], padding=6 if at in rungs else 2)  # clear of the line
+            label = _table(
+                [_row(words)], padding=6 if at in rungs else 2 if wide else 4
+            )  # clear of the line
             lines.append(f"n{box.parent} -> n{at} [label=<{label}>{path}]")
     lines += [f"{{rank=same; {' '.join(f'n{at}' for at in run)}}}" for run in ladders]
     return "digraph tree {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"

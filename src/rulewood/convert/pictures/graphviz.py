@@ -82,7 +82,7 @@ def _lacks_glyphs(text: str) -> bool:
 def _require_glyphs(dot: str) -> None:
     characters = ["a", *sorted(c for c in set(dot) if not c.isascii())]
     if _lacks_glyphs(" ".join(characters)):
-        absent = listing(islice(filter(_lacks_glyphs, characters), 5))
+        absent = listing(islice((c for c in characters if _lacks_glyphs(c)), 5))
         raise RulewoodError(
             f"no font on this machine has {absent}, so a PNG would show boxes. Install one (for "
             "Chinese on Debian or Ubuntu: apt install fonts-noto-cjk), or export to svg or html, "

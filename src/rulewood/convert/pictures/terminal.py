@@ -27,7 +27,8 @@ def terminal_lines(tree: Tree, coloured: bool, **options: Any) -> list[Line]:
     sizes = max(len(box.size) for box in view.boxes)
     for (line, box), cells in zip(rows, widths, strict=True):
         if box.size and (box.kind != "split" or box.parent < 0):
-            line.append((" " * max(edge - cells, 0) + f"  {box.size:>{sizes}}", "dim"))
+            size = f"{box.size} " if box.size.endswith("row") else box.size  # digits line up
+            line.append((" " * max(edge - cells, 0) + f"  {size:>{sizes}}", "dim"))
             line += _bar(box) if coloured and box.bar else []
             line += [(f"  {text}", "") for text in box.figures]
     remarks = [[(remark, "dim")] for remark in view.remarks]

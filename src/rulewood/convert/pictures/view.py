@@ -9,9 +9,10 @@ from attrs import define, field, frozen
 
 from rulewood.convert.figures import Tally, scores_of, tallies_of
 from rulewood.convert.pictures import colours
-from rulewood.convert.pictures.wording import shares_text, size_text, visible
+from rulewood.convert.pictures.wording import path_text, shares_text, size_text, visible
 from rulewood.errors import RulewoodError, counted
 from rulewood.notes import OnNote
+from rulewood.run.one import clean_row, reach_one
 from rulewood.run.shares import parents_of
 from rulewood.text.printer import (
     condition_text,
@@ -96,6 +97,8 @@ def view_of(
     boxes = builder.boxes(limit, room if depth is None else len(builder.nodes))
     schema = schema_of(tree)
     remarks = [declaration_text(let) for let in tree.lets if let.name in schema.used_lets]
+    if not scores and any(each.weights for each in tree.targets):
+        remarks.append("Rows and shares are weighted by class, as the target declares.")
     if folds := sum(box.kind == "fold" for box in boxes):
         hidden = builder.sizes[0] - sum(box.kind == "leaf" for box in boxes)
         remarks.append(
@@ -103,17 +106,12 @@ def view_of(
             f"are in {counted(folds, 'fold')}. A greater --depth shows more."
         )
     if row is not None:
-        remarks.append(f"Highlighted: {builder.row_text(row)}")
+        passed = [builder.nodes[at] for at in sorted(builder.path)]
+        remarks.append(f"Highlighted: {path_text(passed, clean_row(tree, row))}")
     named = ", ".join(each.name for each in schema.targets) if tree.targets else "decision"
     legend = [(literal_text(label), colour) for label, colour in builder.palette.items()]
     heading = visible(named if title is None else str(title))
     return View(heading, boxes, list(map(visible, remarks)), legend, builder.sizes[0], scores)
-
-
-def _reached(tree: Tree, row: Mapping[str, Any]) -> int:
-    from rulewood.run.one import reach_one
-
-    return reach_one(tree, row)
 
 
 class _Builder:
@@ -134,7 +132,7 @@ class _Builder:
             if self.below[at]:
                 self.sizes[at], self.tallies[at] = self._total(self.below[at])
         self.path = set()
-        at = -1 if row is None else ends[_reached(tree, row)]
+        at = -1 if row is None else ends[reach_one(tree, row)]
         while at >= 0:
             self.path.add(at)
             at = self.parents[at]
@@ -160,21 +158,6 @@ class _Builder:
             growth[depth] += max(len(below) - 1, 0)
         added = accumulate(growth[depth] for depth in range(len(growth)))
         return max(1, sum(1 + more <= room for more in added))
-
-    def row_text(self, row: Mapping[str, Any]) -> str:
-        """The row's values that were tested on its way."""
-        from rulewood.run.cells import shown
-        from rulewood.run.one import clean_row
-        from rulewood.tree.conditions import tests_in
-
-        values, names = clean_row(self.tree, row), []
-        for node in (self.nodes[at] for at in sorted(self.path)):
-            if isinstance(node, If):
-                names += [test.feature for test in tests_in(node.condition)]
-            elif isinstance(node, Match):
-                names.append(node.feature)
-        met = [f"{name_text(name)} = {shown(values[name])}" for name in dict.fromkeys(names)]
-        return f"the path of a row with {', '.join(met)}" if met else "the path of every row"
 
     def boxes(self, limit: int, widest: int) -> list[Box]:
         """The boxes down to a depth, and all along the path."""

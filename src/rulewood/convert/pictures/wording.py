@@ -1,12 +1,16 @@
 """The words in pictures."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from rulewood.convert.figures import Tally
-from rulewood.errors import counted
+from rulewood.errors import counted, listing
+from rulewood.run.cells import shown
 from rulewood.text.layout import width
-from rulewood.text.printer import literal_text
+from rulewood.text.printer import literal_text, name_text
+from rulewood.tree.conditions import tests_in
+from rulewood.tree.nodes import If, Match, Node
 from rulewood.tree.values import Value
 
 _MOST_SHARES = 4
@@ -35,6 +39,8 @@ def size_text(tallies: Sequence[Tally]) -> str:
     if not tallies:
         return ""
     weight = tallies[0].weight
+    if weight >= 1e15:
+        return f"{amount(weight)} rows"
     return counted(round(weight, 1) or weight, "row") if weight else "no rows"
 
 
@@ -54,6 +60,18 @@ def shares_text(tally: Tally, with_mean: bool) -> str:
         rest = sum(share for _, share in shares[_MOST_SHARES - 1 :])
         words[_MOST_SHARES - 1 :] = [f"others {percent(rest)}"]
     return ", ".join(words)
+
+
+def path_text(passed: Sequence[Node], values: Mapping[str, Any]) -> str:
+    """The values that a row was tested on, at the nodes that it passed."""
+    names = []
+    for node in passed:
+        if isinstance(node, If):
+            names += [test.feature for test in tests_in(node.condition)]
+        elif isinstance(node, Match):
+            names.append(node.feature)
+    met = [f"{name_text(name)} = {shown(values[name])}" for name in dict.fromkeys(names)]
+    return f"the path of a row with {listing(met, 12)}" if met else "the path of every row"
 
 
 def wrapped(text: str, cells: int = 38) -> list[str]:

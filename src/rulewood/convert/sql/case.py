@@ -8,7 +8,8 @@ from rulewood.convert.chains import Chain, chain_of
 from rulewood.convert.logic import Junction, Logic, elementary, is_huge
 from rulewood.convert.outputs import Output, decisions, extras
 from rulewood.convert.sql.conditions import Conditions, conjunction, join
-from rulewood.convert.sql.dialects import Dialect, dialect_named
+from rulewood.convert.sql.dialect import Dialect
+from rulewood.convert.sql.dialects import dialect_named
 from rulewood.errors import RulewoodError
 from rulewood.notes import Note, OnNote, notifier
 from rulewood.tree.conditions import Compare

@@ -6,7 +6,7 @@ from functools import cache
 from toolz import partition_all
 
 from rulewood.convert.logic import Junction, Logic, is_huge
-from rulewood.convert.sql.dialects import Dialect
+from rulewood.convert.sql.dialect import Dialect
 from rulewood.convert.sql.lets import Lets
 from rulewood.errors import RulewoodError
 from rulewood.tree.conditions import Compare, In, Missing

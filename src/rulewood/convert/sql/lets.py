@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from itertools import count
 
-from rulewood.convert.sql.dialects import Bindings, Dialect
+from rulewood.convert.sql.dialect import Bindings, Dialect
 from rulewood.tree.formulas import Arithmetic, Formula, Negate, Ref
 from rulewood.tree.nodes import Tree
 from rulewood.tree.schema import schema_of
@@ -30,7 +30,9 @@ class Lets:
 
     def around(self, body: str) -> str:
         """The body, with whatever it needs worked out first."""
-        return self._dialect.bound(self._bindings, body, self._holder) if self._bindings else body
+        if self._bindings:
+            body = self._dialect.bound(self._bindings, body, self._holder)
+        return self._dialect.whole(body, self._holder)
 
     def _free(self, stem: str, is_taken: Callable[[str], bool]) -> str:
         names = (f"{stem}_{n}" if n > 1 else stem for n in count(1))
