@@ -185,7 +185,7 @@ def _summary(comparison: Comparison, swaps: "Swaps | None", limit: int) -> str:
         summary += f", for {changed:,} of {counted(swaps.rows, 'row')}"
     if 0 < limit < len(shifts):
         more = len(shifts) - limit
-        summary += f". Shown: the {limit:,} largest. {more:,} more appear with --limit 0"
+        summary += f". The largest are shown; --limit 0 shows {more:,} more"
     return summary + "."
 
 

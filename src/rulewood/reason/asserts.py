@@ -11,12 +11,12 @@ from rulewood.reason.sets import PRESENT, meet
 from rulewood.reason.solver import Path, path_of
 from rulewood.reason.space import Space, space_of
 from rulewood.reason.wording import BUDGET_REMEDY, LET_REMEDY, finding, quoted, rule_words
+from rulewood.text.printer import name_text, tests_of
 from rulewood.tree.declarations import Assert
 from rulewood.tree.findings import Finding
 from rulewood.tree.nodes import Hole, Leaf, Tree
-from rulewood.tree.schema import schema_of
+from rulewood.tree.schema import UNDECLARED_TARGET, Input, schema_of
 from rulewood.tree.values import Value, kind_of, set_key
-from rulewood.tree.walks import tests_under
 
 _DOUBTS_TRIED = 50  # leaves on which `let`s could not be reproduced, before giving up
 
@@ -61,20 +61,18 @@ def _target_names(tree: Tree) -> dict[str, int]:
     schema = schema_of(tree)
     taken = {*schema.inputs, *(let.name for let in tree.lets)}
     names = {t.name: at for at, t in enumerate(schema.targets) if t.name not in taken}
-    if not tree.targets and len(schema.targets) == 1:
-        # With no target declared, a name that only asserts compare with decisions must mean it.
+    if len(schema.targets) == 1 and (strangers := _strangers(tree)):
         decisions = set_key(_decisions(tree, 0))
-        elsewhere = {test.feature for test in tests_under(tree.root)}
-        for name, given in schema.inputs.items():
-            free = given.domain is None and not given.used and name not in elsewhere
-            if (
-                free
-                and given.kind != "number"
-                and given.listed
-                and set_key(given.listed) <= decisions
-            ):
-                names[name] = 0
+        names |= {one.name: 0 for one in strangers if set_key(one.listed) <= decisions}
     return names
+
+
+def _strangers(tree: Tree) -> list[Input]:
+    """Names that only asserts use, in a tree that never names its decision: they may mean it."""
+    if tree.targets or any(test.feature == UNDECLARED_TARGET for test in tree.derived(tests_of)):
+        return []
+    unused = [one for one in schema_of(tree).inputs.values() if not one.used]
+    return [one for one in unused if one.domain is None and one.kind in ("text", "boolean")]
 
 
 def _decisions(tree: Tree, position: int) -> Iterator[Value]:
@@ -169,7 +167,7 @@ def _worded(tree: Tree, verdict: Verdict) -> Iterator[Finding]:
             claim.span,
             f"{quoted(claim.conclusion)} is not true for an input that reaches "
             + rule_words(tree, leaf),
-            _failure_remedy(verdict.example or {}),
+            _failure_remedy(tree, verdict.example or {}),
             example=verdict.example,
             related=[(leaf.span, "the example gets this decision")],
         )
@@ -178,7 +176,12 @@ def _worded(tree: Tree, verdict: Verdict) -> Iterator[Finding]:
         yield finding(tree, "unproved", "warning", claim.span, message, remedy)
 
 
-def _failure_remedy(example: Example) -> str:
+def _failure_remedy(tree: Tree, example: Example) -> str:
+    if strangers := [name_text(one.name) for one in _strangers(tree) if one.name in example]:
+        return (
+            f"no rule tests `{strangers[0]}`. If it is the decision, declare "
+            f"`target {strangers[0]}: {{...}}` with its classes, or call it `{UNDECLARED_TARGET}`"
+        )
     if absent := [name for name, value in example.items() if value is None]:
         return (
             f"a test of a missing value is never true. Add a rule for `{absent[0]} is missing`, "

@@ -91,16 +91,16 @@ def conjuncts(claim: Claim) -> tuple[Claim, ...]:
     return _parts(True, claim)
 
 
-def atoms_in(claim: Claim) -> list[Within]:
-    """The single-feature parts of a claim."""
-    if isinstance(claim, Within):
-        return [claim]
-    return [atom for part in claim.parts for atom in atoms_in(part)]
+def disjuncts(claim: Claim) -> tuple[Claim, ...]:
+    """The parts of which one must hold."""
+    return _parts(False, claim)
 
 
 def names_in(claim: Claim) -> list[str]:
-    """The features that a claim speaks of."""
-    return [atom.name for atom in atoms_in(claim)]
+    """The features that a claim speaks of, once for each mention."""
+    if isinstance(claim, Within):
+        return [claim.name]
+    return [name for part in claim.parts for name in names_in(part)]
 
 
 def holds(claim: Claim, point: Point) -> bool:

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from rulewood.reason.claims import FALSE, Claim, Point, Within, atoms_in, conjuncts
-from rulewood.reason.repair import repaired
+from rulewood.reason.claims import FALSE, Claim, Point, Within, conjuncts
+from rulewood.reason.repair import Choices, repaired
 from rulewood.reason.sets import Cuts, meet
 from rulewood.reason.space import Space
 
@@ -31,7 +31,7 @@ class Step:
 
 
 class Path:
-    """A stack of claims. `box` holds the narrowed sets, and `choices` what does not fit in a box.
+    """A stack of claims. `box` holds the sets that they narrow.
 
     `possible()` answers True when the budget runs out, and then `undecided` is set.
     """
@@ -40,23 +40,27 @@ class Path:
         self.space = space
         self.steps: list[Step] = []
         self.box: dict[str, Cuts] = {}
-        self.choices: list[Claim] = []
         self.undecided = False
         self.questions = 0  # put to the SAT solver
         self._undo: list[list[tuple[str, Cuts | None] | None]] = []
         self._impossible_at: int | None = None
-        self._watches: dict[str, list[tuple[Cuts, Claim]]] = {}
+        self._choices = Choices()
         self._witness: Point | None = None
         self._fitting = 0  # how many steps the witness is known to satisfy
         self._literals: list[int] = []
         self._literal_counts = [0]
         for axiom in space.axioms:
-            self._watch(axiom)
+            self._choices.push(axiom)
 
     def values(self, name: str) -> Cuts:
         """The set that a feature lies in, as far as tests of it alone tell."""
         cuts = self.box.get(name)
         return self.space.axes[name].domain if cuts is None else cuts
+
+    @property
+    def choices(self) -> list[Claim]:
+        """The claims that do not fit in the box, the space's axioms aside."""
+        return self._choices.stack[len(self.space.axioms) :]
 
     @property
     def last(self) -> Step | None:
@@ -85,8 +89,7 @@ class Path:
                     continue
             elif part != FALSE:
                 undo.append(None)
-                self.choices.append(part)
-                self._watch(part)
+                self._choices.push(part)
                 continue
             if self._impossible_at is None:
                 self._impossible_at = step.depth
@@ -96,7 +99,7 @@ class Path:
         depth = self.steps.pop().depth
         for change in reversed(self._undo.pop()):
             if change is None:
-                self._unwatch(self.choices.pop())
+                self._choices.pop()
             elif change[1] is None:
                 del self.box[change[0]]
             else:
@@ -143,12 +146,15 @@ class Path:
         self.undecided = False
         if self._impossible_at is not None:
             return False
-        if not self._watches or self._found_nearby():
+        if not self._choices.names or self._found_nearby():
             return True
         self.questions += 1
         answer = self.space.sat.solve(self._assumptions())
         if answer:
-            self._witness, self._fitting = self.space.sat.point(self._watches), len(self.steps)
+            self._witness, self._fitting = (
+                self.space.sat.point(self._choices.names),
+                len(self.steps),
+            )
         elif answer is None:
             self.undecided = True
         else:
@@ -159,7 +165,7 @@ class Path:
         """Positions of the features that `choices` speak of, for one input on the path."""
         if not self.possible() or self.undecided:
             return None
-        return self._witness if self._watches else {}
+        return self._witness if self._choices.names else {}
 
     def culprits(self) -> list[Step]:
         """A few steps of an impossible path that are impossible together, in path order."""
@@ -201,25 +207,15 @@ class Path:
         places = {bisect_right(self._literal_counts, literals.index(one)) - 1 for one in core}
         return [self.steps[place] for place in sorted(places)]
 
-    def _watch(self, choice: Claim) -> None:
-        for name, cuts in atoms_in(choice):
-            self._watches.setdefault(name, []).append((cuts, choice))
-
-    def _unwatch(self, choice: Claim) -> None:
-        for name, _ in atoms_in(choice):
-            self._watches[name].pop()
-            if not self._watches[name]:
-                del self._watches[name]
-
     def _found_nearby(self) -> bool:
         """Whether the last witness fits the path, as it is or after a small change."""
         if self._witness is None:
-            point = repaired({}, [*self.space.axioms, *self.choices], self._watches, self.values)
+            point = repaired({}, self._choices.stack, self._choices, self.values)
         elif self._fitting == len(self.steps):
             return True
         else:
             added = [part for step in self.steps[self._fitting :] for part in conjuncts(step.claim)]
-            point = repaired(self._witness, added, self._watches, self.values)
+            point = repaired(self._witness, added, self._choices, self.values)
         if point is not None:
             self._witness, self._fitting = point, len(self.steps)
         return point is not None
