@@ -73,3 +73,10 @@ def within(work, seconds, base, base_seconds, limit=None):
     beside = f"{base}: {duration(base_seconds)}"
     verdict = () if limit is None else (f"at most {limit:g}x", ratio <= limit)
     return Result(work, duration(seconds), beside, f"{ratio:.2f}x as long", *verdict)
+
+
+def time_once(work):
+    """One run, for a peer that takes many seconds and compiles nothing."""
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start

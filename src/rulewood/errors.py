@@ -12,7 +12,7 @@ def closest(word: str, known: Iterable[str]) -> str | None:
     from difflib import get_close_matches
 
     folded = {name.casefold(): name for name in known}
-    matches = get_close_matches(word.casefold(), folded, n=1, cutoff=0.5)
+    matches = get_close_matches(word.casefold(), folded, n=1, cutoff=0.5 if len(word) < 4 else 0.6)
     return folded[matches[0]] if matches else None
 
 

@@ -1,4 +1,4 @@
-"""Learning within a tree that exists: the features it offers, and the declarations it then needs."""
+"""Learning within an existing tree: the features it offers, and the declarations it then needs."""
 
 from collections.abc import Collection, Iterable
 

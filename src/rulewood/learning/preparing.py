@@ -37,7 +37,7 @@ def feature_columns(table: Table, targets: Sequence[str], options: Options) -> l
     for option in "features", "ignore", "categorical":
         for name in getattr(options, option):
             if name not in (table.names or table.columns):
-                table.column(name, f"column, named in {spelt(option)}, called")
+                table.column(name, f"--{option} column")
     for option, named in (
         ("features", options.features),
         ("ignore", options.ignore),

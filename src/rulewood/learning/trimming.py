@@ -79,7 +79,7 @@ def _pessimistic(
     training: Training, plan: Plan, sketch: Sketch, seeds: Sequence[Seed], confidence: float
 ) -> Sketch:
     levels = float(confidence), normal_deviate(confidence)
-    if not plan.rules.quinlan:  # raising subtrees belongs to C4.5
+    if not plan.rules.quinlan or len(sketch) == len(seeds):  # raising subtrees belongs to C4.5
         costs = pessimistic_costs(
             sketch.tallies[:, WEIGHT], training_losses(training, sketch), confidence
         )

@@ -162,6 +162,9 @@ def _levels(column: Column) -> tuple[Sequence[Value], NDArray[Any]]:
     values = column.values
     if column.kind in ("text", "boolean"):
         return column.levels, values
+    if values.dtype.kind == "i" and int(values.max()) - (least := int(values.min())) < 100:
+        places = values.astype(np.int64, copy=False) - least  # the usual 0 and 1 need no sorting
+        return [column.decode(least + place) for place in range(places.max() + 1)], places
     distinct = np.unique(values)
     return [column.decode(value) for value in distinct], np.searchsorted(distinct, values)
 

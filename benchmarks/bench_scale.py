@@ -1,0 +1,78 @@
+"""Memory, growth and the first run."""
+
+import math
+import os
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from harness import Result, best_time, time_once, timed, within
+from synthetic import table
+
+import rulewood as rw
+
+JOBS = Path(__file__).parent.parent / "examples" / "jobs.csv"
+PEAK = """
+import re, rulewood as rw
+from synthetic import table
+def status(name):
+    return int(re.search(name + r":\\s*(\\d+)", open("/proc/self/status").read())[1]) * 1024
+rw.learn(table(10_000), "y", "cart")
+frame = table(10_000_000)
+open("/proc/self/clear_refs", "w").write("5")  # resets the peak
+before = status("VmRSS")
+rw.learn(frame, "y", "cart", max_depth=8)
+print((status("VmHWM") - before) / frame.memory_usage().sum())
+"""
+
+
+def python(program, **environment):
+    command, here = [sys.executable, "-c", program], Path(__file__).parent
+    done = subprocess.run(
+        command, cwd=here, env=os.environ | environment, capture_output=True, check=True
+    )
+    return done.stdout
+
+
+def first_runs():
+    learn = "import rulewood as rw, synthetic; rw.learn(synthetic.table(10_000), 'y', 'cart', max_depth=8)"
+    small = f"import rulewood as rw; rw.learn({str(JOBS)!r}, '工作')"
+    with tempfile.TemporaryDirectory() as cache:
+        for work, program in (
+            ("first run, the jobs table", small),
+            ("first run, 10,000 x 20", learn),
+            ("the second run", learn),
+        ):
+            yield timed(
+                f"{work}, whole process", time_once(partial(python, program, NUMBA_CACHE_DIR=cache))
+            )
+
+
+def pruning():
+    rows, times = table(400_000, 5, classes=5), {}
+    for leaves in 1_000, 100_000:
+        tree = rw.learn(rows, "y", "cart", max_leaves=leaves)
+        for method, options in ("pessimistic", {}), ("cost-complexity", {"alpha": 1e-5}):
+            times[method, leaves] = (
+                best_time(partial(rw.prune, tree, method, **options), 2) / leaves
+            )
+    for method in "pessimistic", "cost-complexity":
+        work = f"{method} pruning, per leaf, 100,000 leaves"
+        yield within(work, times[method, 100_000], "1,000 leaves", times[method, 1_000], 2)
+
+
+def run():
+    if sys.platform == "linux":
+        added = float(python(PEAK))
+        work = "memory that CART adds to 10,000,000 x 20 floats"
+        yield Result(work, f"{added:.2f}x the data", goal="at most 1.5x", met=added <= 1.5)
+    small, large = (
+        best_time(partial(rw.learn, table(rows), "y", "cart", max_depth=8), 3)
+        for rows in (10**5, 10**7)
+    )
+    limit = round(100 * math.log(10**7) / math.log(10**5))
+    yield within("CART, depth 8, 10,000,000 x 20", large, "100,000 rows", small, limit)
+    yield from pruning()
+    yield from first_runs()
