@@ -1,4 +1,4 @@
-"""The diff driver that `rulewood git-setup` gives to git: the decisions that change, then the lines.
+"""The diff driver that `rulewood git-setup` gives to git: changed decisions, then lines.
 
 Git calls this for each rule file; to compare two files yourself, use `rulewood diff`. The output
 is still a patch that `git apply` takes. The exit status is 0, since any other would stop git.
@@ -42,7 +42,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    words = args.words
+    words = [word for word in args.words if word != "--"]
     if len(words) == 1:
         print(f"* Unmerged path {words[0]}")
         return 0
@@ -64,7 +64,9 @@ def _decisions(old: _Blob, new: _Blob) -> str:
         if len(trees) == 1:
             size = counted(len(leaves(trees[0])), "rule")
             return f"A new file of {size}." if new.exists else f"A file of {size} is deleted."
-        return as_text(Comparison(*trees)).replace("with --limit", "with rulewood diff --limit")
+        return as_text(Comparison(trees[0], trees[1])).replace(
+            "with --limit", "with rulewood diff --limit"
+        )
     except RulewoodError as error:
         return f"Decisions cannot be compared:\n{error}"
 

@@ -5,13 +5,13 @@ from functools import partial
 
 from rulewood.notes import OnNote, notifier
 from rulewood.reason.merging.conflicts import MergeConflict, conflict_between
-from rulewood.reason.merging.hazards import Hazards
+from rulewood.reason.merging.hazards import hazards
 from rulewood.reason.merging.lines import Markers
 from rulewood.reason.merging.merged import Merged
 from rulewood.reason.merging.notes import count_notes, name_notes, overlap_notes
 from rulewood.reason.merging.referee import Contested
 from rulewood.reason.merging.rivals import rivalry
-from rulewood.reason.merging.sequences import BASE, SIDES, winner
+from rulewood.reason.merging.sequences import BASE, OURS, SIDES, winner
 from rulewood.reason.merging.versions import versions_of
 from rulewood.text.parser import parse
 from rulewood.text.printer import to_text
@@ -45,10 +45,15 @@ def merge_trees(trees: Sequence[Tree], markers: Markers, name: str, on_note: OnN
     if rivals.ahead or merged.leaves.disagreements:
         merged = again(ahead=rivals.ahead)
     clashes = merged.clashes + rivals.clashes
-    if not clashes and not any(_is_cosmetic(merged, side) for side in SIDES):
-        clashes = Hazards(merged, contested).found()
+
+    def resolutions() -> dict[int, Merged]:
+        return {side: again(side, contested, rivals.ahead) for side in SIDES}
+
+    resolved = resolutions() if clashes else {OURS: merged}
+    is_cosmetic = any(_is_cosmetic(merged, side) for side in SIDES)
+    if not is_cosmetic and (unsafe := hazards([*resolved.values()], contested)):
+        clashes, resolved = clashes + unsafe, resolutions()
     if clashes:
-        resolved = {side: again(side, contested, rivals.ahead) for side in SIDES}
         raise conflict_between(resolved, clashes, markers, name)
     for note in *overlap_notes(merged), *name_notes(rivals.renamed), *count_notes(merged):
         on_note(note)

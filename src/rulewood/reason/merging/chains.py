@@ -4,11 +4,22 @@ A chain follows the `else`s, except where a side wrapped the rest in a new test 
 away. There it turns into the branch that holds the rest, so the wrapping is one more step.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
+
+from attrs import evolve
 
 from rulewood.reason.merging.sequences import BASE, SIDES, Pairing, Row, pair_up
 from rulewood.reason.merging.versions import Step, Version, within
+from rulewood.tree.conditions import (
+    MAX_CONDITION_NESTING,
+    OPPOSITE,
+    Compare,
+    Condition,
+    In,
+    Missing,
+    Not,
+)
 from rulewood.tree.nodes import If, Leaf, Match
 from rulewood.tree.values import set_key
 
@@ -37,11 +48,11 @@ def chains_of(versions: Sequence[Version], tops: Row) -> list[Chain]:
     base = plain[BASE]
     for side in SIDES:
         if base.end == plain[BASE].end:
-            base = _following(plain[BASE], plain[side])
-    return [base, *(_following(plain[side], base) for side in SIDES)]
+            base = _following(plain[BASE], plain[side], {})
+    return [base, *(_following(plain[side], base, _turned(base, plain[side])) for side in SIDES)]
 
 
-def _following(plain: Chain, guide: Chain) -> Chain:
+def _following(plain: Chain, guide: Chain, turned: Mapping[int, int]) -> Chain:
     """The chain from the same top that goes where the guide's steps are."""
     version, top = plain.version, plain.top
     known = {guide.version.tests[step.at]: step.onward for step in guide.steps}
@@ -49,11 +60,9 @@ def _following(plain: Chain, guide: Chain) -> Chain:
         return plain
     sought = [*(step.at for step in guide.steps), guide.end]
     found = sorted({at for there in sought for at in _recognised(guide, there, plain)})
-    turned = {_turning(guide.version, step.at): 1 - step.onward for step in guide.steps}
-    turned.pop(None, None)
     steps, at = [], top
     while below := version.children[at]:
-        onward = known.get(version.tests[at], turned.get(_turning(version, at, flip=True)))
+        onward = known.get(version.tests[at], turned.get(at))
         if onward is None:
             held = [len(within(found, version.subtree(child))) for child in below]
             onward = max(reversed(range(len(below))), key=held.__getitem__)
@@ -62,18 +71,31 @@ def _following(plain: Chain, guide: Chain) -> Chain:
     return Chain(version, top, steps, at)
 
 
-def _turning(version: Version, at: int, flip: bool = False) -> Hashable:
-    """With `flip`, what an `if` was known by before its test was turned and its branches swapped."""
-    node = version.nodes[at]
-    if not isinstance(node, If):
-        return None
-    then, otherwise = (version.tests[child] for child in version.children[at])
-    features = frozenset(version.features(at))
-    return (
-        None
-        if then == otherwise
-        else (features, *((otherwise, then) if flip else (then, otherwise)))
-    )
+def _turned(base: Chain, side: Chain) -> dict[int, int]:
+    """The onward branch of each `if` whose test was negated and whose branches were swapped."""
+    old, new = base.version, side.version
+    kept, turned = {new.tests[step.at] for step in side.steps}, {}
+    for step in base.steps:
+        node = old.nodes[step.at]
+        if isinstance(node, If) and old.tests[step.at] not in kept:
+            then, otherwise = (old.tests[child] for child in old.children[step.at])
+            for opposite in _opposites(node.condition):
+                at = new.only(new.number_of(opposite), side.top)
+                branches = [new.tests[child] for child in new.children[at or 0]]
+                if at is not None and (branches[0] == otherwise or branches[1] == then):
+                    turned[at] = 1 - step.onward
+    return turned
+
+
+def _opposites(test: Condition) -> Iterator[Condition]:
+    if isinstance(test, Compare):
+        yield evolve(test, op=OPPOSITE[test.op])
+    elif isinstance(test, In | Missing):
+        yield evolve(test, negated=not test.negated)
+    if isinstance(test, Not):
+        yield test.operand
+    elif getattr(test, "nesting", 0) < MAX_CONDITION_NESTING:
+        yield Not(test)
 
 
 def _recognised(guide: Chain, at: int, chain: Chain) -> list[int]:
@@ -143,6 +165,19 @@ def case_values(version: Version, at: int) -> list[frozenset[Hashable]]:
     """The values of each case of a `match`."""
     node = version.outline.split(at)
     return [] if isinstance(node, If) else [set_key(case.values) for case in node.cases]
+
+
+def ends_traded(base: Chain, side: Chain) -> bool:
+    """Whether a side's last leaf and the body before it may have taken each other's places."""
+    if base.version.shapes[base.end] == side.version.shapes[side.end]:
+        return False
+    tests = [[chain.version.tests[s.at] for s in chain.steps[-1:]] for chain in (base, side)]
+    return tests[0] != tests[1] and any(
+        one.version.shapes[body] == another.version.shapes[another.end]
+        for one, another in ((base, side), (side, base))
+        for step in one.steps[-1:]
+        for body in one.version.bodies(step)
+    )
 
 
 def is_replacement(old: Version, a: Step, new: Version, b: Step) -> bool:

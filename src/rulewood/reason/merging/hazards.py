@@ -1,8 +1,8 @@
 """What neither side has and their merge does: an error, a dead rule, or a broken assert."""
 
 from bisect import bisect_right
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from itertools import islice
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 
 from rulewood.reason.asserts import assert_verdicts
 from rulewood.reason.branches import dead_branches
@@ -26,19 +26,35 @@ MOST_EXAMPLES = 20
 _TWICE = "duplicate-name"  # only a warning for rules, but a merge must not cause it
 
 
-class Hazards:
-    """Finds the conflicts of meaning in a merge, and adds the edits behind them to `contested`."""
+def hazards(resolutions: Sequence[Merged], contested: Contested) -> list[Clash]:
+    """The conflicts of meaning that all these merges have. The edits behind them are contested."""
+    first, *others = (_Hazards(merged).found() for merged in resolutions)
+    elsewhere = [{_identity(clash) for clash, _ in found} for found in others]
+    shared = [one for one in first if all(_identity(one[0]) in known for known in elsewhere)]
+    for _, edits in shared:
+        contested.update(edits)
+    return [clash for clash, _ in shared]
 
-    def __init__(self, merged: Merged, contested: Contested) -> None:
-        self._merged, self._contested = merged, contested
+
+def _identity(clash: Clash) -> Hashable:
+    return clash.code, clash.declared or clash.origins
+
+
+class _Hazards:
+    def __init__(self, merged: Merged) -> None:
+        self._contested = Contested()  # the edits behind the conflict at hand
         self._versions, self._origins = merged.versions, merged.origins
         self._trees = [version.tree for version in merged.versions]
         self._tree, self._outline = merged.tree, outline_of(merged.tree)
 
-    def found(self) -> list[Clash]:
+    def found(self) -> list[tuple[Clash, Contested]]:
         """Errors come alone, since nothing can be proved of a tree that has them."""
-        errors = [*self._new_mistakes(), *self._redefined()]
-        return errors or [*self._killed(), *self._broken()]
+        errors = list(map(self._with_edits, chain(self._new_mistakes(), self._redefined())))
+        return errors or list(map(self._with_edits, chain(self._killed(), self._broken())))
+
+    def _with_edits(self, clash: Clash) -> tuple[Clash, Contested]:
+        edits, self._contested = self._contested, Contested()
+        return clash, edits
 
     def _new_mistakes(self) -> Iterator[Clash]:
         grave = [m for m in mistakes(self._tree) if m.severity == "error" or m.code == _TWICE]
@@ -159,8 +175,8 @@ class Hazards:
 
     def _contest_leaves_for(self, example: Example | None) -> None:
         if example is not None:
-            for tree, nodes in zip(self._trees, self._contested.nodes, strict=True):
-                nodes.update({leaf_reached(tree, completed(example, tree) or {})} - {None})  # type: ignore[arg-type]
+            base, ours, theirs = (leaf_reached(t, completed(example, t) or {}) for t in self._trees)
+            self._contested.add((base, ours, theirs))
 
     def _broken(self) -> Iterator[Clash]:
         broken = [v for v in assert_verdicts(self._tree) if v.status in ("failed", "unproved")]

@@ -20,8 +20,8 @@ class LeafMerger:
         self.recounted: set[int] = set()
         self.disagreements = 0
 
-    def merged(self, origins: Row) -> Leaf | Hole:
-        """The leaf that has these numbers in the three versions."""
+    def merged(self, origins: Row, in_doubt: bool) -> Leaf | Hole:
+        """The leaf with these numbers. `in_doubt`, its decision and name go together."""
         referee = self._referee
         leaves = referee.nodes(origins)
         comments = referee.comments([leaf and leaf.comments for leaf in leaves], origins=origins)
@@ -29,6 +29,8 @@ class LeafMerger:
         decided = [leaf.decision_key if isinstance(leaf, Leaf) else None for leaf in leaves]
         names = [getattr(leaf, "name", None) for leaf in leaves]
         deciding, naming = winner(decided), winner(names)
+        if in_doubt:
+            deciding = naming = winner([*zip(decided, names, strict=True)])
         if deciding and naming and decided[deciding] is None and names[naming] is not None:
             deciding = None  # a hole cannot take the other side's name
         if deciding is None or naming is None:

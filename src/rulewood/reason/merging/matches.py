@@ -51,8 +51,10 @@ class MatchMerger:
         )
 
     def _clash(self, code: str, message: str, spans: Spans | None = None) -> int:
+        """A conflict of the cases with these nodes, or else of the whole `match`."""
         spans = spans or spans_of(self._versions, self._steps)
-        return self._referee.clash(code, message, self._origins, spans)
+        base, ours, theirs = (spans[at][0].start if at in spans else None for at in (BASE, *SIDES))
+        return self._referee.clash(code, message, (base, ours, theirs), spans)
 
     def _feature(self) -> str:
         features = [node and node.feature for node in self._nodes]

@@ -1,6 +1,7 @@
 """What a person should know about a merge that went through."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import filterfalse, islice
 
 from rulewood.errors import counted
 from rulewood.notes import Note
@@ -23,7 +24,8 @@ from rulewood.tree.nodes import Tree
 from rulewood.tree.schema import schema_of
 
 _MERGED = 3
-_EFFORT = 20_000  # steps of a search for shared inputs, and one more for each node
+_FIRST_BATCH = 64
+_EFFORT = 20_000  # steps of a search for shared inputs, and two more for each node
 _RECOUNT = "Run `rulewood recount` (rw.recount) on the merged rules."
 
 
@@ -134,35 +136,42 @@ class _Search:
         catalogue = Catalogue()
         self._sides = [Side(outline_of(tree), catalogue) for tree in trees]
         self._twins = {origins[OURS]: origins[THEIRS] for origins in merged.origins}
-        self._effort = _EFFORT + sum(len(side.outcomes) for side in self._sides)
+        self._effort = _EFFORT + 2 * sum(len(side.outcomes) for side in self._sides)
 
     def shared_input(self) -> tuple[Example | None] | None:
         """None if there is no such input; the example is None if only `let`s hide it."""
         return self._both_differ(BASE) or self._both_differ(_MERGED)
 
     def _both_differ(self, pivot: int) -> tuple[Example | None] | None:
-        centre, path = self._sides[pivot], self._path
-        ours, theirs = (Overlay(centre, self._sides[side], path) for side in SIDES)
+        """Their changes are taken in growing batches, since a few are often enough to find one."""
+        ours, theirs = (
+            Overlay(self._sides[pivot], self._sides[side], self._path) for side in SIDES
+        )
+        regions, size = theirs.regions(Region(None, 0, 0), self._spend()), _FIRST_BATCH
+        while spans := {_touched(theirs, region) for region in islice(regions, size)}:
+            if found := self._among(ours, theirs, sorted({at for span in spans for at in span})):
+                return found
+            size *= 4
+        return None
 
-        def touched(region: Region) -> range:
-            return range(region.old, centre.outline.ends[region.old])
-
-        spans = {touched(r) for r in theirs.regions(Region(None, 0, 0), self._spend())}
-        marked = sorted({at for span in spans for at in span})
+    def _among(
+        self, ours: Overlay, theirs: Overlay, marked: list[int]
+    ) -> tuple[Example | None] | None:
+        """Two changes can share an input only where they concern the same nodes of the pivot."""
 
         def is_apart(region: Region) -> bool:
-            return not within(marked, touched(region))
+            return not within(marked, _touched(ours, region))
 
-        for region in ours.regions(Region(None, 0, 0), self._spend(is_apart)):
-            if is_apart(region):
-                continue
+        for region in filterfalse(
+            is_apart, ours.regions(Region(None, 0, 0), self._spend(is_apart))
+        ):
 
-            def is_elsewhere(part: Region, near: range = touched(region)) -> bool:
-                return near.start not in touched(part) and part.old not in near
+            def is_elsewhere(part: Region, near: Region = region) -> bool:
+                return near.old not in _touched(ours, part) and part.old not in _touched(ours, near)
 
             for part in theirs.regions(Region(region.step, 0, 0), self._spend(is_elsewhere)):
                 if not is_elsewhere(part) and not self._is_one_edit(region.new, part.new):
-                    return (example_on(path),)
+                    return (example_on(self._path),)
         return None
 
     def _spend(self, stop: Callable[[Region], bool] | None = None) -> Callable[[Region], bool]:
@@ -178,3 +187,7 @@ class _Search:
         """Whether both sides send the inputs to the same rule, with the same outcome."""
         outcomes = self._sides[OURS].outcomes[ours], self._sides[THEIRS].outcomes[theirs]
         return self._twins.get(ours) == theirs and outcomes[0] == outcomes[1]
+
+
+def _touched(overlay: Overlay, region: Region) -> range:
+    return range(region.old, overlay.old.outline.ends[region.old])

@@ -57,6 +57,12 @@ class Contested:
             if at is not None:
                 nodes.add(at)
 
+    def update(self, more: "Contested") -> None:
+        """Contest all of these too."""
+        self.declarations |= more.declarations
+        for nodes, others in zip(self.nodes, more.nodes, strict=True):
+            nodes |= others
+
 
 class Referee:
     """Settles every clash, and everything that is contested, in favour of one side."""

@@ -25,7 +25,7 @@ def visit(outline: Outline, path: Path, wanted: Sequence[int]) -> Iterator[int]:
 
 
 def examples_at(tree: Tree, nodes: Sequence[int]) -> dict[int, Example | None]:
-    """For each of these nodes that is not proved dead, an input that reaches it, if one is found."""
+    """For each of these nodes that is not proved dead, an input that reaches it, or None."""
     path = Path(space_of(tree))
     found = visit(outline_of(tree), path, sorted(nodes))
     return {at: example_on(path) for at in found if path.possible()}

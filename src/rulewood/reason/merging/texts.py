@@ -16,6 +16,7 @@ from rulewood.tree.findings import Finding
 from rulewood.tree.nodes import Tree
 
 VERSION_NAMES = "base", "ours", "theirs"
+_UNSOUND = "dead-branch", "duplicate-name", "unproved"
 
 
 class Copy(NamedTuple):
@@ -70,7 +71,7 @@ def _by_lines(copies: Sequence[Copy], markers: Markers, name: str, on_note: OnNo
 
 
 def _sound(text: str) -> Tree | None:
-    """The tree in a text, if `check` has nothing against it."""
+    """The tree in a text, if it has nothing that would make a merge of trees a conflict."""
     from rulewood.reason.check import check
 
     try:
@@ -78,4 +79,5 @@ def _sound(text: str) -> Tree | None:
         tree = parse(text)
     except (RulewoodError, UnicodeEncodeError):
         return None
-    return tree if all(finding.severity == "note" for finding in check(tree)) else None
+    unsound = any(one.severity == "error" or one.code in _UNSOUND for one in check(tree))
+    return None if unsound else tree

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rulewood.reason.outline import outcome_key, outline_of
 from rulewood.text.printer import condition_text, name_text, outcome_text
-from rulewood.tree.conditions import literals_in, tests_in
+from rulewood.tree.conditions import Condition, literals_in, tests_in
 from rulewood.tree.nodes import Hole, If, Leaf, Match, Tree, own_key
 from rulewood.tree.values import set_key
 from rulewood.tree.walks import own_comments
@@ -33,7 +33,7 @@ class Version:
     def __init__(self, tree: Tree, numbers: dict[Hashable, int]) -> None:
         self.tree, self.outline = tree, outline_of(tree)
         self.nodes, self.children = self.outline.nodes, self.outline.children
-        self.ends = self.outline.ends
+        self.ends, self._numbers = self.outline.ends, numbers
         self.tests = tests = [0] * len(self.nodes)
         self.shapes = shapes = tests.copy()
         self.wholes = wholes = tests.copy()
@@ -49,6 +49,10 @@ class Version:
                 rest = tuple([wholes[child] for child in below])
             remarks = own_comments(node) if isinstance(node, Match) or node.comments else ()
             wholes[at] = number(("whole", tests[at], rest, remarks), len(numbers))
+
+    def number_of(self, test: Condition) -> int | None:
+        """A test's number, if any version has it."""
+        return self._numbers.get(("test", test))
 
     def bodies(self, step: Step) -> tuple[int, ...]:
         """The branches that leave the chain at a step."""

@@ -9,6 +9,7 @@ from attrs import evolve
 from rulewood.reason.merging.chains import (
     Chain,
     chains_of,
+    ends_traded,
     is_replacement,
     paired_steps,
     plain_chain,
@@ -94,7 +95,8 @@ class Weave:
             for row in run:
                 drafts[-1].append((yield from self._step(row)))
         ends: Any = (*absent, *(chain.end for chain in chains))
-        return self._joined(drafts, Draft(self._leaves.merged(ends), ends))
+        in_doubt = not absent and any(ends_traded(chains[BASE], chains[side]) for side in SIDES)
+        return self._joined(drafts, Draft(self._leaves.merged(ends, in_doubt), ends))
 
     def _one_sided(self, tops: Row) -> Work[Draft]:
         """A copy, unless a rule was moved into it."""
@@ -198,11 +200,14 @@ class Weave:
         return self._referee.stays(origins_of(steps), self._spans(steps), edit)
 
     def _step(self, steps: Row) -> Work[Draft]:
+        if not steps[OURS] or not steps[THEIRS]:
+            return (yield from self._copied(steps, OURS if steps[OURS] else THEIRS))
+        if steps[BASE] and self._is_indivisible(steps):
+            if len({self._versions[side].step_shape(steps[side]) for side in SIDES}) > 1:
+                return (yield from self._copied(steps, self._side_to_copy(steps)))
+            steps = None, steps[OURS], steps[THEIRS]
         versions, origins = self._versions, origins_of(steps)
-        nodes = self._referee.nodes(origins)
-        tests = [s and (v.tests[s.at], s.onward) for v, s in zip(versions, steps, strict=True)]
-        if whole := self._taken_whole(steps, tests):
-            return (yield from self._copied(steps, whole))
+        nodes, tests = self._referee.nodes(origins), self._tests(steps)
         if isinstance(nodes[OURS], Match):
             return (yield from MatchMerger(self._referee, steps).merged())
         side = winner(tests)
@@ -227,22 +232,23 @@ class Weave:
         branches.insert(step.onward, None)
         return Draft(version.nodes[step.at], origins_of(steps), branches)
 
-    def _taken_whole(self, steps: Row, tests: Sequence[object]) -> int | None:
-        """The side to copy a step from, if its parts cannot be merged one by one."""
-        if not steps[OURS] or not steps[THEIRS]:
-            return OURS if steps[OURS] else THEIRS
-        if not steps[BASE] or tests[BASE] == tests[OURS] == tests[THEIRS]:
-            return None
+    def _tests(self, steps: Row) -> list[object]:
+        return [s and (v.tests[s.at], s.onward) for v, s in zip(self._versions, steps, strict=True)]
+
+    def _is_indivisible(self, steps: Row) -> bool:
+        """Whether a step changed so that its parts cannot be merged one by one."""
+        if len(set(self._tests(steps))) == 1:
+            return False
         base, *sides = zip(self._versions, steps, strict=True)
         turns = any(s.onward < len(v.children[s.at]) - 1 for v, s in (base, *sides))
-        turning_match = turns and isinstance(base[0].nodes[base[1].at], Match)
-        if not turning_match and not any(is_replacement(*base, *side) for side in sides):
-            return None
+        if turns and isinstance(base[0].nodes[base[1].at], Match):
+            return True
+        return any(is_replacement(*base, *side) for side in sides)
+
+    def _side_to_copy(self, steps: Row) -> int:
         ours, theirs = (self._changed(steps, side) for side in SIDES)
         if not ours or not theirs:
             return self._referee.favoured if self._is_contested(steps) else SIDES[theirs]
-        if len({version.step_shape(step) for version, step in sides}) == 1 and not turning_match:
-            return None
         words = (self._words(version, steps) for version in (BASE, *SIDES))
         return self._clash("test-conflict", both_changed("the rule", *words), steps)
 
