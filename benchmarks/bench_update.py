@@ -26,7 +26,7 @@ def quiet(_):
 
 
 def drifted(frame, target, rotation):
-    """The frame after the drift, and the rows that it touched. Each rotation takes another column."""
+    """The frame after the drift, and the rows that it touched. The rotation picks the column."""
     numbers = frame.drop(columns=target).select_dtypes("number")
     tops = numbers > numbers.quantile(0.75)
     usable = [name for name in tops if tops[name].mean() > 0.15]

@@ -153,7 +153,7 @@ def _validated(
     columns: Sequence[str] | None,
     note: OnNote,
 ) -> dict[int, Node]:
-    """Pruning keeps every split above a hole, so a hole that nothing reaches guards each filling."""
+    """Pruning keeps every split above a hole, so an unreachable hole guards each filling."""
     tests = (test for root in (start.root, *fillings.values()) for test in tests_under(root))
     if (test := next(tests, None)) is None:
         return fillings

@@ -16,11 +16,11 @@ from rulewood.learning.targets import (
 from rulewood.notes import OnNote
 from rulewood.run.labelled import Labelled, named_targets, target_input, with_outcomes
 from rulewood.table.columns import Table
-from rulewood.text.printer import declaration_text, literal_text
+from rulewood.text.printer import declaration_text, literal_text, tests_of
 from rulewood.tree.declarations import Target
 from rulewood.tree.nodes import Leaf, Tree, leaves
-from rulewood.tree.schema import Input
-from rulewood.tree.values import Value, sort_key
+from rulewood.tree.schema import UNDECLARED_TARGET, Input, schema_of
+from rulewood.tree.values import Value, set_key, sort_key
 
 
 def _decided(start: Tree) -> list[Leaf]:
@@ -100,4 +100,20 @@ def with_targets(start: Tree, learned: Sequence[Target]) -> Tree:
             for item in start.declarations
         ]
         return evolve(start, declarations=declarations)
+    if len(learned) == 1:
+        learned = [evolve(learned[0], name=_name_in_asserts(start, learned[0]))]
     return evolve(start, declarations=(*learned, *start.declarations))
+
+
+def _name_in_asserts(start: Tree, target: Target) -> str:
+    """Asserts may have their own word for an undeclared decision, and must keep their meaning."""
+    claimed = {test.feature for test in tests_of(start)}
+    for name in target.name, UNDECLARED_TARGET:
+        if name in claimed:
+            return name
+    classes = set_key(target.classes or ())
+    for name, given in schema_of(start).inputs.items():
+        is_free = given.domain is None and not given.used and given.kind == "text"
+        if is_free and set_key(given.listed) <= classes:
+            return name
+    return target.name

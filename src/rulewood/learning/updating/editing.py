@@ -1,6 +1,7 @@
 """Making the best edits, round after round, until the data demands no more."""
 
 import heapq
+import math
 from collections.abc import Callable, Hashable, Iterator
 from itertools import chain
 
@@ -62,47 +63,62 @@ class Editor:
 
     def _round(self, survey: Survey) -> dict[int, Node]:
         """The best edit, and then the best of those that touch other rows, and so on."""
-        waiting = [
-            (-candidate.rank, -at, place, candidate)
-            for at, candidates in enumerate(self._candidates(survey))
-            for place, candidate in enumerate(candidates)
-            if candidate.rank > 0
-        ]
-        heapq.heapify(waiting)
         replacements: dict[int, Node] = {}
         touched, held = bytearray(len(survey.nodes)), []
-        while waiting:
-            *key, candidate = heapq.heappop(waiting)
-            at, end = -key[1], survey.outline.ends[-key[1]]
-            if touched.find(1, at, end) >= 0:
-                continue
-            if candidate.edit is None:
-                self._work_out(survey, at, candidate)
-                if candidate.rank > 0:
-                    heapq.heappush(waiting, (-candidate.rank, key[1], key[2], candidate))
-                continue
-            edit = candidate.edit
+
+        def is_free(at: int) -> bool:
+            return touched.find(1, at, survey.outline.ends[at]) < 0
+
+        for at, candidate, edit in self._best_first(survey, is_free):
             candidate.veto = candidate.veto or self._guards.veto(survey, at, edit.node)
             if candidate.veto is not None:
                 held.append((at, candidate.veto, edit))
                 continue
-            self.made.append(outcome_of(survey, at, edit))
+            end = survey.outline.ends[at]
             replacements[at], touched[at:end] = edit.node, b"\1" * (end - at)
+            self.made.append(outcome_of(survey, at, edit))
         self.held = [] if replacements else list(_worst_losses(survey, held))
         return replacements
 
-    def _candidates(self, survey: Survey) -> list[list[_Candidate]]:
+    def _best_first(
+        self, survey: Survey, is_free: Callable[[int], bool]
+    ) -> Iterator[tuple[int, _Candidate, Edit]]:
+        """No edit gains more than its node loses, so one that is large enough is made before the
+        lesser nodes are looked at. In a tie, the later node comes first."""
         keys = list(zip(map(id, survey.nodes), survey.routes(self._routes), strict=True))
-        fresh = [at for at, key in enumerate(keys) if key not in self._known]
-        self._known |= {keys[at]: [] for at in fresh}
-        sites = [at for at in fresh if self._judge.bar.within_reach(survey.wrong_rows(at))]
-        retested: Iterator[tuple[int, Proposal]] = (
-            (at, proposal) for at in sites for proposal in retestings(survey, at, self._claimed)
-        )
+        sites = [
+            at for at in range(len(keys)) if self._judge.bar.within_reach(survey.wrong_rows(at))
+        ]
+        major = survey.total_loss / 4
+        waiting: list[tuple[float, int, int, _Candidate]] = []
+        for least, most in (major, math.inf), (0, major):
+            wave = [
+                at for at in sites if least <= max(survey.loss_under(at), 0) < most and is_free(at)
+            ]
+            self._propose(survey, {at: keys[at] for at in wave if keys[at] not in self._known})
+            for at in wave:
+                found = enumerate(self._known[keys[at]])
+                waiting += [(-it.rank, -at, place, it) for place, it in found if it.rank > 0]
+            heapq.heapify(waiting)
+            while waiting and -waiting[0][0] > least:
+                _, back, place, candidate = heapq.heappop(waiting)
+                if not is_free(-back):
+                    continue
+                if candidate.edit is not None:
+                    yield -back, candidate, candidate.edit
+                    continue
+                self._work_out(survey, -back, candidate)
+                if candidate.rank > 0:
+                    heapq.heappush(waiting, (-candidate.rank, back, place, candidate))
+
+    def _propose(self, survey: Survey, keys: dict[int, tuple[int, int]]) -> None:
+        if not (sites := list(keys)):
+            return
+        self._known |= {key: [] for key in keys.values()}
+        retested = ((at, it) for at in sites for it in retestings(survey, at, self._claimed))
         for at, proposal in chain(retested, relabellings(survey, sites), regrowths(survey, sites)):
             if proposal.rank > 0:
                 self._known[keys[at]].append(_Candidate(*proposal))
-        return [self._known[key] for key in keys]
 
     def _work_out(self, survey: Survey, at: int, candidate: _Candidate) -> None:
         """Whatever a proposal promised, what counts is what its text does to the rows."""

@@ -19,7 +19,7 @@ USUAL_EVIDENCE = 2.5
 BETTER, WORSE, SQUARES = range(3)  # the first axis of *sums*
 
 # On a large table every refinement is significant, so a new test must also remove this share of the
-# error of always deciding the same. One that breaks hardly any rows is let off in proportion.
+# error of always deciding the same. One that breaks hardly any rows is let off most of it.
 _PRICE_OF_A_TEST = 0.005
 
 
@@ -35,8 +35,15 @@ class Cost(NamedTuple):
     favour: Any = 0.0
 
 
-def rewriting(new_tests: Any, removed_tests: Any) -> Cost:
-    return Cost(np.maximum(1, new_tests) + 0.25 * removed_tests, new_tests)
+def subset_choices(picked: Any, levels: Any) -> Any:
+    """Some set of many categories always fits by chance: this grows as the log of their number."""
+    share = np.clip(picked / np.maximum(levels, 1), 1e-12, 1 - 1e-12)
+    return np.maximum(1, -levels * (share * np.log(share) + (1 - share) * np.log1p(-share)) / 5)
+
+
+def rewriting(choices: Any, new_tests: Any, removed_tests: int) -> Cost:
+    """`choices` is 1 for each new test, or its `subset_choices`."""
+    return Cost(np.maximum(1, 1.15 * choices) + 0.15 * removed_tests, new_tests)
 
 
 def dropping(removed_tests: int) -> Cost:
@@ -44,12 +51,15 @@ def dropping(removed_tests: int) -> Cost:
     return Cost(1 + 0.25 * removed_tests, 0.25, 0.75 + 0.25 * removed_tests)
 
 
-def adjusting(literals: Any = 1) -> Cost:
-    return Cost(np.maximum(1, 0.5 * literals), 0.25, 0.5)
+MOVING = Cost(1, 0.5, 0.5)
+
+
+def regrouping(levels: int, moved: Any) -> Cost:
+    return MOVING._replace(choices=subset_choices(moved, levels) + 0.25 * (moved - 1))
 
 
 def relabelling(leaves: Any) -> Cost:
-    return Cost(np.maximum(1, 0.25 * leaves))
+    return Cost(0.75 + 0.25 * leaves)
 
 
 class Edit(NamedTuple):
@@ -108,7 +118,7 @@ class Bar:
         better, worse, squares = np.maximum(sums, 0)
         chance = self.evidence * np.sqrt(squares * cost.choices)
         price = _PRICE_OF_A_TEST * self.baseline * (self.evidence / USUAL_EVIDENCE) ** 2
-        mixed = np.minimum(1, 4 * worse / np.maximum(better + worse, 1e-300))
+        mixed = np.clip(4 * worse / np.maximum(better + worse, 1e-300), 0.1, 1)
         needed = np.maximum(chance, price * cost.tests * mixed)
         return better - worse - needed - 1e-9 * (better + worse) - 1e-12 * self.baseline
 

@@ -68,7 +68,7 @@ class Guards:
         return [end.name for end in ends if isinstance(end, Leaf) and end.name is not None]
 
     def _broken_asserts(self, survey: Survey, at: int, new: Node) -> list[Assert]:
-        """An assert that did not hold before must at least hold wherever the edit changes a thing."""
+        """An assert that did not hold before must at least hold where the edit changes a decision."""
         old, edited = self._trees(survey, [survey.nodes[0], survey.with_node(at, new)])
         broken = [it.claim for it in assert_verdicts(edited) if it.status not in _HOLDS]
         doubtful = [it.claim for it in self.doubtful]

@@ -20,6 +20,8 @@ from rulewood.tree.nodes import Leaf, Node, Tree, leaves
 from rulewood.tree.values import value_key
 from rulewood.tree.walks import tests_under
 
+_GOLDEN_STEP = np.uint32(0x9E3779B1)
+
 
 class Judge:
     """`truth` and all decisions are [target, row]: a class's channel, or a number.
@@ -90,13 +92,16 @@ class Judge:
         return evolve(self.table, columns=columns).take(rows)
 
     def sample(self, rows: Array, size: int) -> Array:
-        """About so many of the rows, or up to twice as many, chosen by their contents."""
-        step = len(rows) // size
-        picked = rows[self._places.take(rows) % step == 0] if step > 1 else rows
-        return picked if len(picked) else rows
+        """So many of the rows, chosen by their contents, unless there are not twice as many."""
+        if len(rows) < 2 * size:
+            return rows
+        places = self._places.take(rows)
+        return rows[places <= np.partition(places, size)[size]]
 
     @cached_property
     def _places(self) -> Array:
+        """A shuffle in which equal rows, which are neighbours in `shuffled`, lie far apart."""
         places = np.empty(self.training.height, np.uint32)
-        places[shuffled(self.training, row_hashes(self.training), 0)] = self.training.all_rows()
+        order = shuffled(self.training, row_hashes(self.training), 0)
+        places[order] = self.training.all_rows() * _GOLDEN_STEP
         return places

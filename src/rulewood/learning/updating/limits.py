@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rulewood.learning.search.arrays import Array
-from rulewood.learning.updating.evidence import SQUARES, Bar, adjusting, net, parts_of, steady
+from rulewood.learning.updating.evidence import MOVING, SQUARES, Bar, net, parts_of, steady
 from rulewood.learning.updating.plain_limits import round_days, round_numbers
 from rulewood.table.columns import EPOCH, Column
 from rulewood.tree.conditions import Compare
@@ -36,7 +36,7 @@ class _Cuts:
         """The cut that gains most, of those that clear the bar; in a tie, the nearest."""
         between = np.concatenate(([True], self.values[1:] > self.values[:-1], [True]))
         cuts = np.flatnonzero(between & (net(self.sums) > 0))
-        cuts = cuts[bar.margin(self.sums[:, cuts], adjusting()) > 0]
+        cuts = cuts[bar.margin(self.sums[:, cuts], MOVING) > 0]
         if not len(cuts):
             return None
         gains = steady(net(self.sums[:, cuts]))
@@ -93,7 +93,7 @@ def _plainest(
         good = [
             (-steady(net(sums)), abs(limit - cuts.old), limit)
             for limit, sums in found
-            if net(sums) >= least and bar.margin(sums, adjusting()) > 0
+            if net(sums) >= least and bar.margin(sums, MOVING) > 0
         ]
         if good:
             return min(good)[-1]

@@ -13,7 +13,7 @@ from rulewood.learning.options import Options, names, spelt
 from rulewood.learning.search.engine import engine_for
 from rulewood.learning.targets import MOST_CLASSES, weighty
 from rulewood.learning.training import Training, training_from
-from rulewood.learning.variables import has_few_whole_values
+from rulewood.learning.variables import has_few_whole_values, looks_like_row_id, variable_of
 from rulewood.notes import Note, OnNote
 from rulewood.run.labelled import Labelled, labelled, named_targets, with_outcomes
 from rulewood.text.printer import name_text
@@ -48,7 +48,9 @@ class Request(NamedTuple):
 
 
 class Material(NamedTuple):
-    """With the rows, this and a tree decide every edit. `wanted` are never taken for row ids."""
+    """With the rows and a tree, this decides every edit.
+
+    `wanted` are used though they look like row ids."""
 
     targets: tuple[Target, ...]
     features: tuple[str, ...]
@@ -88,9 +90,11 @@ def material_for(tree: Tree, rows: Labelled, request: Request) -> Material:
     barred = {it.name for it in (*rows.targets, *tree.targets)} | set(request.ignored)
     allowed = own | (set(rows.table.columns) - {request.weight} if request.every_column else set())
     features = tuple([name for name in rows.table.columns if name in allowed - barred])
-    wanted = tuple([name for name in features if name in own])
-    categorical = tuple([name for name in category_names(tree) if name in features])
-    return Material(_targets(tree, rows), features, wanted, categorical)
+    mine = [rows.table.columns[name] for name in features if name in own]
+    ids = [it.name for it in mine if looks_like_row_id(variable_of(it, False))]
+    listed = set(category_names(tree))
+    categorical = [it.name for it in mine if it.name in listed and not (it.levels or it.order)]
+    return Material(_targets(tree, rows), features, tuple(ids), tuple(categorical))
 
 
 def _targets(tree: Tree, rows: Labelled) -> tuple[Target, ...]:

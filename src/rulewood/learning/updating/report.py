@@ -65,7 +65,8 @@ def held_note(tree: Tree, veto: Veto, outcome: Outcome, regression: bool) -> Not
 def _effect(outcome: Outcome, regression: bool, s: str) -> str:
     rows, share = counted(outcome.fixed, "row"), f"{100 * outcome.error_removed:.3g}%"
     if regression:
-        return f"cut{s} the squared error by {share} (closer for {rows}, further for {outcome.broken:,})"
+        sides = f"closer for {rows}, further for {outcome.broken:,}"
+        return f"cut{s} the squared error by {share} ({sides})"
     effect = f"fix{s and 'es'} {rows}, break{s} {outcome.broken:,}"
     return effect if outcome.plain else f"{effect}, cut{s} the weighted error by {share}"
 

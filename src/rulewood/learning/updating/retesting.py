@@ -11,10 +11,12 @@ from rulewood.errors import listing
 from rulewood.learning.search.arrays import Array
 from rulewood.learning.tidying import with_branches
 from rulewood.learning.updating.evidence import (
+    MOVING,
+    Cost,
     Edit,
     Proposal,
-    adjusting,
     dropping,
+    regrouping,
     sums_by,
     sums_of,
 )
@@ -115,7 +117,7 @@ class _IfEdits:
         for place, operand in enumerate(operands):
             condition = put(join([*operands[:place], *operands[place + 1 :]]))
             moved = self.judge.holds(condition, self.rows) != self.passed
-            cost = dropping(sum(1 for _ in tests_in(operand)))._replace(favour=0.25)
+            cost = dropping(sum(1 for _ in tests_in(operand)))
             edit = self._edit("remove", condition, f"dropped {quoted(operand)}", cost)
             yield _proposed(self.survey, sums_of(self.gains[moved]), edit)
 
@@ -146,7 +148,7 @@ class _IfEdits:
         for limit, sums in moves(test, column, self.gains[decided], self.judge.bar, noisy, claimed):
             words = f"moved `{test.feature}` {literal_text(test.value)} to {literal_text(limit)}"
             facts = {"feature": test.feature, "old": test.value, "new": limit}
-            edit = self._edit("move", with_limit(limit), words, adjusting(), facts)
+            edit = self._edit("move", with_limit(limit), words, MOVING, facts)
             yield _proposed(self.survey, sums, edit)
 
     def _memberships(self, test: Compare | In, put: Put) -> Iterator[Proposal]:
@@ -154,7 +156,8 @@ class _IfEdits:
             return
         decided = self._decided_by(test.feature, put)
         sums = _by_level(variable, self.rows[decided], self.gains[decided])
-        chosen = self.judge.bar.best_few(sums, adjusting)
+        cost_of = partial(regrouping, len(variable.levels))
+        chosen = self.judge.bar.best_few(sums, cost_of)
         old, toggled = literals_in(test), [variable.levels[code] for code in chosen]
         added = [it for it in toggled if value_key(it) not in set_key(old)]
         removed = [it for it in toggled if value_key(it) in set_key(old)]
@@ -172,7 +175,7 @@ class _IfEdits:
         ]
         facts = {"feature": test.feature, "added": added, "removed": removed}
         words = f"{' and '.join(changes)} in {quoted(test)}"
-        edit = self._edit("regroup", put(new), words, adjusting(len(chosen)), facts)
+        edit = self._edit("regroup", put(new), words, cost_of(len(chosen)), facts)
         yield _proposed(self.survey, sums[:, chosen].sum(axis=1), edit)
 
 
@@ -212,13 +215,15 @@ def _match_edits(survey: Survey, at: int, node: Match) -> Iterator[Proposal]:
         sums = _by_level(variable, rows, gains) * [
             value_key(it) not in alone for it in variable.levels
         ]
-        chosen = survey.judge.bar.best_few(sums, adjusting)
+        cost_of = partial(regrouping, len(variable.levels))
+        chosen = survey.judge.bar.best_few(sums, cost_of)
         if len(chosen):
-            edit = _with_values_moved(node, place, [variable.levels[code] for code in chosen])
+            values = [variable.levels[code] for code in chosen]
+            edit = _with_values_moved(node, place, values, cost_of(len(values)))
             yield _proposed(survey, sums[:, chosen].sum(axis=1), edit)
 
 
-def _with_values_moved(node: Match, place: int, values: list[Value]) -> Edit:
+def _with_values_moved(node: Match, place: int, values: list[Value], cost: Cost) -> Edit:
     moved, goal = set_key(values), node.arms[place]
     left = [[it for it in arm.values if value_key(it) not in moved] for arm in node.arms]
     left[place] += values if goal.values else []
@@ -232,4 +237,4 @@ def _with_values_moved(node: Match, place: int, values: list[Value]) -> Edit:
     words = f"moved {listing(map(literal_text, values))} of `{node.feature}` to `{name}`"
     facts = {"feature": node.feature, "added": values, "removed": []}
     new = new if all(kept) else with_branches(new, kept)
-    return Edit("regroup", new, words, adjusting(len(values)), facts)
+    return Edit("regroup", new, words, cost, facts)

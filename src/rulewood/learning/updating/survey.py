@@ -1,8 +1,8 @@
 """How a tree does on the data: the rows at each node, and their losses."""
 
 from collections.abc import Hashable
-from functools import cached_property
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
@@ -32,9 +32,11 @@ class Survey:
         self._tests = [0, *accumulate(map(_own_tests, self.nodes))]
         self._rows = self._running_count(reached)
         self._wrong = self._running_count(reached[self.losses > 0])
+        self._losses = self._running_count(reached, self.losses)
+        self.total_loss: float = self._losses[-1]
 
-    def _running_count(self, reached: Array) -> list[int]:
-        return [0, *np.bincount(reached, minlength=len(self.leaves)).cumsum().tolist()]
+    def _running_count(self, reached: Array, amounts: Array | None = None) -> list[Any]:
+        return [0, *np.bincount(reached, amounts, len(self.leaves)).cumsum().tolist()]
 
     def leaves_under(self, at: int) -> slice:
         return slice(self._leaves[at], self._leaves[self.outline.ends[at]])
@@ -47,6 +49,10 @@ class Survey:
     def wrong_rows(self, at: int) -> int:
         span = self.leaves_under(at)
         return self._wrong[span.stop] - self._wrong[span.start]
+
+    def loss_under(self, at: int) -> float:
+        span = self.leaves_under(at)
+        return self._losses[span.stop] - self._losses[span.start]
 
     def tests_under(self, at: int) -> int:
         return self._tests[self.outline.ends[at]] - self._tests[at]
@@ -82,10 +88,6 @@ class Survey:
                 for branch, child in enumerate(below):
                     routes[child] = numbers.setdefault((split, branch), len(numbers))
         return routes
-
-    @cached_property
-    def total_loss(self) -> float:
-        return float(self.losses.sum())
 
 
 def _own_tests(node: Node) -> int:

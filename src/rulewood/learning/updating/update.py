@@ -93,16 +93,15 @@ def _note_doubts(guards: Guards, note: OnNote) -> None:
 
 def _recounted(tree: Tree, given: Tree, rows: Labelled) -> Tree:
     """Fresh counts if there were any. Where only some leaves had them, the others stay bare."""
-    old = [leaf for leaf in leaves(given) if isinstance(leaf, Leaf)]
-    counted = any(leaf.counts for leaf in old)
-    if counted and tree == given and not stale_counts(tree, rows):
-        return tree
+    brackets = [own for leaf in leaves(given) if isinstance(leaf, Leaf) for own in leaf.counts]
     # ID3 and C4.5 share out the rows with missing values, which shows as fractions.
-    fractions = any(n % 1 for it in old for own in it.counts for label, n in own if label != "sd")
+    fractions = any(count % 1 for own in brackets for label, count in own if label != "sd")
+    if fractions and tree == given and not stale_counts(tree, rows):
+        return tree
     blend = fractions and not (rows.weights % 1).any()
-    fresh = fresh_counts(tree, rows, blend) if counted else [()] * len(leaves(tree))
+    fresh = fresh_counts(tree, rows, blend) if brackets else [()] * len(leaves(tree))
     ends = [
-        evolve(leaf, counts=brackets if leaf.counts else ())
-        for leaf, brackets in zip(leaves(tree), fresh, strict=True)
+        evolve(leaf, counts=counts) if isinstance(leaf, Leaf) and leaf.counts else leaf
+        for leaf, counts in zip(leaves(tree), fresh, strict=True)
     ]
     return evolve(tree, root=with_leaves(tree.root, ends))

@@ -1,0 +1,52 @@
+"""`rulewood update`, and `rulewood learn --start`."""
+
+import json
+from pathlib import Path
+
+import pytest
+from polars import col
+
+POLICY = "target y: {approve, decline}\n\nif score > 600 then approve\nelse decline\n"
+
+
+@pytest.fixture
+def files(cli, applicants):
+    Path("a.rules").write_text(POLICY)
+    applicants((col("score") > 650) & (col("age") > 22)).write_csv("new.csv")
+
+
+def test_update_in_place(cli, files):
+    first = cli("update", "a.rules", "new.csv", "-o", "a.rules")
+    assert (first.status, first.out) == (0, "")
+    assert first.err.startswith("note: line 3: moved `score` 600 to 650: fixes ")
+    assert Path("a.rules").read_text() == POLICY.replace("600", "650")
+    assert cli("update", "a.rules", "new.csv") == (
+        0,
+        POLICY.replace("600", "650"),
+        "made no edit\n",
+    )
+
+
+@pytest.mark.parametrize("words", [[], ["all"], ["job,age"]])
+def test_adding_features(cli, files, words):
+    assert "age <= 22.5" in cli("update", "a.rules", "new.csv", "--add-features", *words).out
+
+
+def test_json(cli, files):
+    ran = cli("update", "-", "new.csv", "--json", stdin=POLICY)
+    report = json.loads(ran.out)
+    assert [(it["kind"], it["new"]) for it in report["edits"]] == [("move", 650)]
+    assert (report["held_back"], report["rules"], ran.err) == ([], POLICY.replace("600", "650"), "")
+
+
+def test_bad_data_leaves_the_file_alone(cli, files):
+    ran = cli("update", "a.rules", "-", "-o", "a.rules", stdin="score,y\nhigh,approve\n")
+    assert ran.status == 2
+    assert "score" in ran.err
+    assert Path("a.rules").read_text() == POLICY
+
+
+def test_holes_take_the_types_that_the_start_expects(cli):
+    Path("a.rules").write_text('target y: {"0", "1"}\nif shop == "7" then "0" else ?')
+    ran = cli("learn", "-", "--start", "a.rules", stdin="shop,y\n7,0\n8,1\n9,1\n")
+    assert ran.out.endswith('else "1" ["1": 2]\n')

@@ -1,0 +1,116 @@
+"""What an update may use, and what it may not change."""
+
+import polars as pl
+import pytest
+from polars import col
+
+import rulewood as rw
+
+SCORE, AGE, JOB = col("score"), col("age"), col("job")
+SIMPLE = "if score > 600 then approve\nelse decline\n"
+DECLARED = "target y: {approve, decline}\nfeature score: integer 300..850 required\n"
+
+
+def test_other_columns_stay_out_unless_added(applicants, updated):
+    rows = applicants((SCORE > 600) & (AGE > 30)).with_columns(leak=col("y") == "approve")
+    assert updated(SIMPLE, rows).text == SIMPLE
+    assert "leak" in updated(SIMPLE, rows, add_features=True).text
+    for options in {"add_features": ["age"]}, {"add_features": True, "ignore": "leak"}:
+        text = updated(SIMPLE, rows, **options).text
+        assert "age" in text
+        assert "leak" not in text
+        assert "feature" not in text
+
+
+def test_a_new_feature_is_declared_only_if_it_is_tested(applicants, updated):
+    rows = applicants((SCORE > 600) & (JOB != "none"))
+    text = updated(f"{DECLARED}\n{SIMPLE}", rows, add_features=True).text
+    assert text.startswith(f"{DECLARED}feature job: {{fixed, freelance, none, temp, ...}}\n\n")
+
+
+def test_declared_features_and_lets_are_candidates(applicants, updated):
+    head = f"{DECLARED}feature amount: number\nfeature income: number\nfeature absent: text\n"
+    rules = f"{head}let burden = amount / income\n{SIMPLE}"
+    rows = applicants((SCORE > 600) & (col("amount") / col("income") < 6))
+    assert "if burden " in updated(rules, rows).text
+
+
+def test_an_open_set_takes_in_a_value_that_is_now_tested(applicants, updated):
+    rules = (
+        f"{DECLARED}feature job: {{temp, fixed, ...}}\nif job == fixed then approve else decline"
+    )
+    text = updated(rules, applicants(JOB.is_in(["fixed", "none"]))).text
+    assert "feature job: {temp, fixed, freelance, none, ...}" in text
+
+
+def test_row_ids_and_weights_are_not_added(applicants, updated):
+    rows = applicants(SCORE > 600).sort("y").with_row_index("id")
+    rows = rows.with_columns(w=pl.when(col("y") == "approve").then(1.5).otherwise(1))
+    result = updated(SIMPLE, rows, add_features=True, weight="w")
+    assert result.text == SIMPLE
+    assert "--add-features" in str(*result.coded("row-id"))
+
+
+def test_a_named_rule_stays_while_others_change(applicants, updated):
+    rules = f"if age < 25 then decline as R01\nelse {SIMPLE}"
+    rows = applicants((SCORE > 650) | (AGE < 25))
+    result = updated(rules, rows)
+    assert result.text == rules.replace("600", "650")
+    (held,) = result.coded("pinned")
+    assert held.important
+    assert held.details["held_by"] == ["R01"]
+    assert held.details["fixed"] == len(rows.filter(AGE < 25, col("y") == "approve"))
+
+
+def test_a_named_rule_keeps_inputs_that_the_data_lacks(applicants, updated):
+    rules = "if score > 600 then approve\nelse if age > 90 then decline as R9\nelse decline\n"
+    result = updated(rules, applicants(SCORE > 650))
+    assert rw.predict_one(result.tree, {"score": 620, "age": 40}) == "decline"
+    assert all("R9" not in str(change) for change in rw.diff(rw.parse(rules), result.tree))
+
+
+def test_a_limit_above_a_named_rule_moves_if_no_input_of_the_rule_is_touched(applicants, updated):
+    rules = "if score > 600 then approve\nelse if score < 400 then decline as R1\nelse decline\n"
+    assert updated(rules, applicants(SCORE > 650)).text == rules.replace("600", "650")
+
+
+def test_what_is_held_back_is_a_warning_by_default(applicants):
+    with pytest.warns(rw.RulewoodWarning, match="`R1` held back .* would fix"):
+        rw.update(rw.Leaf("decline", name="R1"), applicants(SCORE > 0), target="y")
+
+
+def test_a_limit_stops_where_an_assert_says(applicants, updated):
+    claim = "assert score <= 560 implies y == decline"
+    rules = f"{DECLARED}\n{claim}\n\n{SIMPLE}"
+    result = updated(rules, applicants(SCORE > 500))
+    assert result.text == rules.replace("600", "560")
+    assert [note.details["held_by"] for note in result.coded("assert-held")] == [[claim]]
+
+
+def test_an_assert_that_fails_already_gets_no_worse(applicants, updated):
+    rules = f"{DECLARED}\nassert score <= 620 implies y == decline\n\n{SIMPLE}"
+    result = updated(rules, applicants(SCORE > 500))
+    assert result.text == rules
+    assert result.coded("assert-failed")
+    assert updated(rules, applicants(SCORE > 650)).text == rules.replace("600", "650")
+
+
+@pytest.mark.parametrize(
+    ("rules", "options", "message"),
+    [
+        (SIMPLE, {"target": None}, "declare no target"),
+        (SIMPLE, {"target": "score"}, "the rules test `score`"),
+        (SIMPLE, {"add_features": "agee"}, "Did you mean `age`"),
+        (SIMPLE, {"ignore": "agee"}, "--ignore"),
+        (SIMPLE, {"add_features": "y"}, "is the target"),
+        (SIMPLE, {"add_features": "age", "ignore": "age"}, "in both"),
+        (SIMPLE, {"evidence": 0}, "more than 0"),
+        (SIMPLE, {"evidence": "high"}, "give a number"),
+        (SIMPLE, {"add_feature": True}, "Did you mean `add_features`"),
+        ("if score > 600 then approve else ?", {}, "no decision yet"),
+        ("target y: {approve, refer}\nalways refer", {}, "decline"),
+    ],
+)
+def test_refusals(applicants, rules, options, message):
+    with pytest.raises(rw.RulewoodError, match=message):
+        rw.update(rw.parse(rules), applicants(SCORE > 600, rows=50), **{"target": "y", **options})
