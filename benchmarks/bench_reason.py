@@ -104,7 +104,9 @@ def learned_trees():
         if size == 10_000:
             yield within(f"`simplify`, {about}", cold(rw.simplify, old), "parsing", parsing)
             yield within(f"`list_rules`, {about}", cold(rw.list_rules, old), "parsing", parsing)
-            report = cold(lambda a, b: as_text(Comparison(a, b)), old, learned(size, seed=1))
+            report = cold(
+                lambda a, b: as_text(Comparison(a, b, abridge=True)), old, learned(size, seed=1)
+            )
             yield timed(f"`diff` report, {about} and an unrelated one", report)
 
 

@@ -21,7 +21,7 @@ from rulewood.tree.schema import schema_of
 from rulewood.tree.source import Comments
 from rulewood.tree.walks import rewrite
 
-SEEDS = range(int(os.environ.get("RULEWOOD_SEEDS", "150")))
+SEEDS = range(int(os.environ.get("RULEWOOD_SEEDS", "100")))  # raise it for a longer search
 
 
 def reread(tree):

@@ -4,6 +4,7 @@ import subprocess
 import pytest
 
 import rulewood as rw
+from rulewood.reason import comparison
 
 
 def changes(old, new, *data, **options):
@@ -121,6 +122,22 @@ def test_the_largest_changes_come_first(report):
     lines = report(old, "always 99", "--limit", "2").out.splitlines()
     assert lines[0] == "x > 40:  0 -> 99"
     assert "29 more" in lines[-1]
+
+
+def test_too_many_regions_are_abridged_in_a_report_and_refused_in_full(report, monkeypatch):
+    monkeypatch.setattr(comparison, "_READABLE_REGIONS", 100)
+    monkeypatch.setattr(comparison, "_MOST_REGIONS", 100)
+
+    def steps(name, base):
+        rules = (
+            f"if {name} < {at} then {base + at} [n: {900 if at == 77 else 1}]" for at in range(150)
+        )
+        return "target y: number\n" + " else ".join(rules) + " else -1 [n: 1]"
+
+    status, out, _ = report(steps("a", 0), steps("b", 1000))
+    assert (status, out.splitlines()[0]) == (1, "76 <= a < 77 and 76 <= b < 77:  77 -> 1077")
+    with pytest.raises(rw.RulewoodError, match="too many"):
+        changes(steps("a", 0), steps("b", 1000))
 
 
 def test_markdown_keeps_values_as_text(report):

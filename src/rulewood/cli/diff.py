@@ -43,7 +43,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     _require_consistent(args)
     old, new = read_version(args.old), read_version(args.new)
-    comparison, swaps = Comparison(old, new, args.tolerance), None
+    limit = (0 if args.json else MOST_SHOWN) if args.limit is None else args.limit
+    comparison, swaps = Comparison(old, new, args.tolerance, abridge=limit > 0), None
     if args.data is not None:
         from rulewood.reason.swaps import count_rows
 
@@ -52,9 +53,8 @@ def run(args: Namespace) -> int:
             comparison, data, target=args.target, positive=args.positive, on_note=show_note
         )
     if args.json:
-        emit_json(as_json(comparison, swaps, args.limit or 0))
+        emit_json(as_json(comparison, swaps, limit))
     else:
-        limit = MOST_SHOWN if args.limit is None else args.limit
         emit((as_markdown if args.markdown else as_text)(comparison, swaps, limit))
     return int(bool(comparison.shifts or declaration_changes(old, new)))
 

@@ -1,6 +1,6 @@
 """A comparison of two trees as text, Markdown or JSON.
 
-The git diff driver needs only `as_text(Comparison(old, new))`.
+The git diff driver needs only `as_text(Comparison(old, new, abridge=True))`.
 """
 
 import re
@@ -105,7 +105,7 @@ def as_json(comparison: Comparison, swaps: "Swaps | None" = None, limit: int = 0
         )
     return {
         "changes": changes,
-        "more": len(comparison.shifts) - len(changes),
+        "more": len(comparison.shifts) - len(changes) if comparison.complete else None,
         "declarations": [
             {side: item and declaration_text(item) for side, item in pair._asdict().items()}
             for pair in declaration_changes(*comparison.trees)
@@ -179,6 +179,8 @@ def _summary(comparison: Comparison, swaps: "Swaps | None", limit: int) -> str:
     if not shifts:
         narrowed = " for any input that both versions accept" * bool(_declarations(comparison))
         return f"No decision changes{narrowed}."
+    if not comparison.complete:
+        return "The trees differ in tens of thousands of regions or more. The largest are shown."
     summary = counted(len(shifts), "change")
     if swaps:
         changed = sum(shift.rows or 0 for shift in shifts)

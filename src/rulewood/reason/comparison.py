@@ -1,6 +1,7 @@
 """Two versions of a tree, and the groups of inputs that they decide differently."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import islice
 from math import inf
 from typing import Any
 
@@ -19,6 +20,8 @@ from rulewood.tree.values import kind_of, value_key
 # Unrelated trees cut each other into regions, as many as the product of their sizes.
 _READABLE_REGIONS = 20_000  # beyond this many, they are gathered by old rule and new outcome
 _MOST_REGIONS = 300_000
+_LARGEST_KEPT = 1_000
+_EVERYWHERE = Region(None, 0, 0)
 
 
 @define(eq=False)
@@ -45,9 +48,14 @@ class Shift:
 
 
 class Comparison:
-    """`shifts` are disjoint, in text order, and hold every input whose outcome changes."""
+    """`shifts` are disjoint, in text order, and hold every input whose outcome changes.
 
-    def __init__(self, old: Tree | Node, new: Tree | Node, tolerance: float = 0) -> None:
+    Too many are refused. With `abridge` the largest are kept instead, and `complete` is False.
+    """
+
+    def __init__(
+        self, old: Tree | Node, new: Tree | Node, tolerance: float = 0, abridge: bool = False
+    ) -> None:
         if isinstance(tolerance, bool | str) or not _is_size(tolerance):
             raise RulewoodError(
                 f"--tolerance (tolerance=) cannot be {tolerance!r}. Give a number, 0 or more."
@@ -66,42 +74,47 @@ class Comparison:
         self._numeric = [target.classes is None for target in schema_of(self.trees[0]).targets]
         self._overlay = Overlay(self.old, self.new, self.path)
         few_outcomes = len(catalogue.outcomes) <= MARKS
-        shifts = self._gathered(_READABLE_REGIONS if few_outcomes else _MOST_REGIONS)
-        if shifts is None and few_outcomes:
-            shifts = self._gathered(_MOST_REGIONS, coarse=True)
-        if shifts is None:
+        limit = _READABLE_REGIONS if few_outcomes or abridge else _MOST_REGIONS
+        self.shifts, self.complete = self._gathered(self._regions(), limit)
+        if not self.complete and few_outcomes:
+            self.shifts, self.complete = self._gathered(self._regions(coarse=True), _MOST_REGIONS)
+        if not self.complete and abridge:
+            largest = islice(self._overlay.regions(_EVERYWHERE, by_size=True), _LARGEST_KEPT)
+            self.shifts = self._gathered(largest, _LARGEST_KEPT)[0]
+            if not self.shifts:  # the largest are all within the tolerance, which settles nothing
+                self.shifts, self.complete = self._gathered(self._regions(), _MOST_REGIONS)
+        if not self.complete and not self.shifts:
             raise RulewoodError(
                 f"these trees differ in more than {_MOST_REGIONS:,} regions, which is too many to "
-                "list. Compare smaller trees, or their predictions on a table."
+                "list. `rulewood diff --limit N` shows the largest."
             )
-        self.shifts = shifts
 
     def leaves(self, shift: Shift) -> tuple[Leaf | Hole, Leaf | Hole]:
         """The first leaf of each tree that a shift concerns, as that tree has it."""
         old, new = map(outline_of, self.trees)
         return old.leaf(self.old.first_leaf(shift.old)), new.leaf(self.new.first_leaf(shift.new))
 
-    def _gathered(self, limit: int, coarse: bool = False) -> list[Shift] | None:
-        """None if there are more regions than the limit, beyond what the trees' sizes explain."""
+    def _regions(self, coarse: bool = False) -> Iterator[Region]:
+        def is_whole_rule(region: Region) -> bool:
+            return self.old.outcomes[region.old] >= 0 > self.new.outcomes[region.new]
+
+        return self._overlay.regions(_EVERYWHERE, is_whole_rule if coarse else None)
+
+    def _gathered(self, regions: Iterable[Region], limit: int) -> tuple[list[Shift], bool]:
+        """The shifts, and whether the regions kept to the limit, beyond what size explains."""
         old, new = self.old, self.new
         limit += len(old.outcomes) + len(new.outcomes)
         shifts: dict[Hashable, Shift] = {}
-
-        def is_whole_rule(region: Region) -> bool:
-            unrelated = region.edit == "unrelated"
-            return unrelated and old.outcomes[region.old] >= 0 > new.outcomes[region.new]
-
-        found = self._overlay.regions(Region(None, 0, 0), is_whole_rule if coarse else None)
-        for count, region in enumerate(found):
+        for count, region in enumerate(regions):
             if count > limit:
-                return None
+                return [], False
             if new.outcomes[region.new] < 0:
                 shifts |= {shift: shift for shift in self._by_new_outcome(region)}
             elif not self._within_tolerance(region):
                 outcomes = old.outcomes[region.old], new.outcomes[region.new]
                 key = (region.edit, outcomes) if isinstance(region.edit, tuple) else count
                 shifts.setdefault(key, Shift(region.old, region.new, [])).regions.append(region)
-        return list(shifts.values())
+        return list(shifts.values()), True
 
     def _by_new_outcome(self, whole: Region) -> Iterator[Shift]:
         marks = self.new.marks

@@ -97,7 +97,9 @@ def outcome_key(leaf: Leaf | Hole) -> Hashable:
 
 def located(tree: Tree) -> Tree:
     """The tree with a line for every node: if it was not read from text, as it would be printed."""
-    if tree.source is not None and all(node.span for node in outline_of(tree).nodes):
+    nodes = outline_of(tree).nodes
+    tests = [node.condition for node in nodes if isinstance(node, If)]
+    if tree.source and all(part.span for part in (*tree.declarations, *nodes, *tests)):  # type: ignore[attr-defined]
         return tree
     return tree.derived(_reread)
 

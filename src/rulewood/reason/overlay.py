@@ -1,8 +1,10 @@
 """Laying one subtree over another, to find the regions in which they decide differently."""
 
+from bisect import insort
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 from itertools import islice
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from rulewood.reason.claims import TRUE, Claim, Within
@@ -108,12 +110,13 @@ class Overlay:
         self._arms: dict[int, dict[Position, int]] = {}
 
     def regions(
-        self, start: Region, stop: Callable[[Region], bool] | None = None
+        self, start: Region, stop: Callable[[Region], bool] | None = None, by_size: bool = False
     ) -> Iterator[Region]:
         """Disjoint regions in which the two sides give one outcome each, and not the same one.
 
-        A region for which `stop` says so is given as it is, undivided and perhaps empty. While
-        the caller holds a region, the path leads to it; the caller puts the path back at the end.
+        They come in text order or, `by_size`, the largest first. A region for which `stop` says
+        so is given as it is, undivided and perhaps empty. The walk moves the path about, and the
+        caller puts it back.
         """
         old, new, path = self.old, self.new, self.path
         todo = [start]
@@ -128,6 +131,9 @@ class Overlay:
             elif path.possible():
                 if old.outcomes[region.old] >= 0 and new.outcomes[region.new] >= 0:
                     yield region
+                elif by_size:
+                    for part in self._divided(region):
+                        insort(todo, part, key=attrgetter("share"))
                 else:
                     todo += reversed(self._divided(region))
 

@@ -74,7 +74,9 @@ class Choices:
                 break
             if speaking & doubts:
                 cuts, flips = self._flips[name]
-                doubts &= ~reduce(xor, flips[: bisect_right(cuts, point[name])], 0)
+                at = bisect_right(cuts, point[name])
+                # Each part ends as often as it starts, so either side gives the same answer.
+                doubts &= ~reduce(xor, flips[:at] if 2 * at < len(flips) else flips[at:], 0)
         return doubts
 
 

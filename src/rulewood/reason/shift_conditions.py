@@ -14,6 +14,7 @@ from rulewood.reason.solver import Path, path_of
 from rulewood.tree.conditions import Condition, all_of, any_of
 
 _FEW_BOUNDS = 4  # up to this many bounds from other rules are shown rather than summed up
+_REGIONS_TRIED = 50  # for an example without missing values
 _FEW_TESTS = 8  # alternatives with up to this many tests in all fit on a line
 
 
@@ -45,9 +46,12 @@ class Describer:
         return gives if when is None else all_of([when, gives])
 
     def example(self, shift: Shift) -> Example | None:
-        """An input of the shift that both trees accept, with no gaps if a region has such."""
-        best = None
-        for step in [shift.sample] if shift.partial else (r.step for r in shift.regions):
+        """An input of the shift that both trees accept, if possible with no missing value."""
+        best: Example | None = None
+        steps = [shift.sample] if shift.partial else [region.step for region in shift.regions]
+        for tried, step in enumerate(steps):
+            if best is not None and tried >= _REGIONS_TRIED:
+                break
             self._path.go_to(step)
             example = self._comparison.common.example_on(self._path)
             if example is not None and None not in example.values():

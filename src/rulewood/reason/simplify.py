@@ -55,7 +55,7 @@ def simplify(tree: Tree | Node, *, on_note: OnNote | None = None) -> Tree:
         root = shorter
     for note in rewriter.notes():
         notifier(on_note)(note)
-    return tree if root is tree.root else evolve(tree, root=root)
+    return tree if root is tree.root else evolve(tree, root=root, source=None)
 
 
 class _Done(NamedTuple):

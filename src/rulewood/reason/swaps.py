@@ -14,7 +14,7 @@ from rulewood.reason.comparison import Comparison, Shift
 from rulewood.reason.overlay import Side
 from rulewood.run.inputs import table_for
 from rulewood.run.routing import holds, reach
-from rulewood.run.score import _class_named
+from rulewood.run.score import class_named
 from rulewood.table.columns import Table
 from rulewood.table.loading import load_table
 from rulewood.tree.conditions import Compare
@@ -130,7 +130,7 @@ def _outcomes(
     known = ~column.missing()
     stored = np.unique(column.values[known])
     outcomes = [column.decode(one) for one in stored[np.isfinite(stored)]]
-    value = _class_named(positive, outcomes, target)
+    value = class_named(positive, outcomes, target)
     return value, known, holds(Compare(target, "==", value), table)
 
 
