@@ -405,6 +405,18 @@ def test_a_let_that_is_gone_does_not_become_an_input():
     assert "`r` is a `let`" in str(conflict_of(base, "if a > 9 then M else Y", theirs))
 
 
+def test_an_undeclared_feature_that_one_side_renamed_gets_a_warning():
+    base = "if pay < 5 then N else Y"
+    texts = base, base.replace("pay", "wage"), base.replace("else", "else if pay > 90 then N else")
+    with pytest.warns(rw.RulewoodWarning, match="ours no longer has the feature `pay`"):
+        rw.merge(*map(rw.parse, texts))
+
+
+def test_a_case_that_both_sides_added_comes_once(loans):
+    later = FREELANCE, FREELANCE + "  case student then decline\n"
+    assert rw.to_text(merged(loans(), loans(STUDENT), loans(later))) == loans(STUDENT)
+
+
 def test_what_one_side_did_on_purpose_is_no_conflict(loans):
     kills = [rule("score < 700 then decline", R02), ("age < 18 then", "age < 16 then")]
     rename = "R03", "R33"
@@ -429,6 +441,12 @@ def test_two_recounts_are_not_mixed():
     trees = [rw.parse(COUNTED % counts) for counts in ((1, 2, 3), (1, 7, 8), (4, 5, 3))]
     with pytest.warns(rw.RulewoodWarning, match="counts of ours were kept"):
         assert rw.merge(*trees) == trees[1]
+
+
+def test_a_whole_recount_wins_over_the_counts_of_one_edited_leaf():
+    texts, notes = [COUNTED % counts for counts in ((1, 2, 3), (1, 2, 9), (4, 5, 6))], []
+    assert merged(*texts, notes=notes) == rw.parse(texts[2])
+    assert "counts of theirs were kept" in notes[0].message
 
 
 def test_counts_of_a_renamed_class_are_dropped():

@@ -8,7 +8,7 @@ from rulewood.reason.merging.conflicts import MergeConflict, conflict_between
 from rulewood.reason.merging.hazards import hazards
 from rulewood.reason.merging.lines import Markers
 from rulewood.reason.merging.merged import Merged
-from rulewood.reason.merging.notes import count_notes, name_notes, overlap_notes
+from rulewood.reason.merging.notes import count_notes, name_notes, overlap_notes, revival_notes
 from rulewood.reason.merging.referee import Contested
 from rulewood.reason.merging.rivals import rivalry
 from rulewood.reason.merging.sequences import BASE, OURS, SIDES, winner
@@ -39,7 +39,7 @@ def merge_trees(trees: Sequence[Tree], markers: Markers, name: str, on_note: OnN
         return trees[side]
     versions = versions_of(list(map(_as_printed, trees, texts)))
     merged = Merged(versions)
-    again = partial(Merged, versions, our_counts=bool(merged.leaves.disagreements))
+    again = partial(Merged, versions, counts_from=merged.leaves.main_recounter())
     contested = Contested()
     rivals = rivalry(merged, contested)
     if rivals.ahead or merged.leaves.disagreements:
@@ -55,7 +55,8 @@ def merge_trees(trees: Sequence[Tree], markers: Markers, name: str, on_note: OnN
         clashes, resolved = clashes + unsafe, resolutions()
     if clashes:
         raise conflict_between(resolved, clashes, markers, name)
-    for note in *overlap_notes(merged), *name_notes(rivals.renamed), *count_notes(merged):
+    overlaps = *overlap_notes(merged), *name_notes(rivals.renamed)
+    for note in *overlaps, *revival_notes(merged), *count_notes(merged):
         on_note(note)
     return merged.tree
 

@@ -10,7 +10,7 @@ from rulewood.reason.merging.hazards import MOST_EXAMPLES
 from rulewood.reason.merging.lines import Marked, Markers, marked, split_lines
 from rulewood.reason.merging.merged import Merged
 from rulewood.reason.merging.referee import Clash
-from rulewood.reason.merging.routes import completed, examples_at
+from rulewood.reason.merging.routes import completed, example_at
 from rulewood.reason.merging.sequences import OURS, SIDES, THEIRS
 from rulewood.reason.outline import outline_of
 from rulewood.reason.shift_conditions import Describer
@@ -57,6 +57,7 @@ def conflict_between(
         findings.append(
             Finding(clash.code, "error", line, clash.message, example, remedy=clash.remedy)
         )
+    findings.sort(key=lambda finding: finding.line or 0)
     return MergeConflict(text.text, findings, name)
 
 
@@ -116,5 +117,5 @@ class _Examples:
     def _reaching(self, clash: Clash) -> Example | None:
         side = OURS if OURS in clash.spans else THEIRS
         at = clash.spans[side][-1].start
-        example = examples_at(self._resolved[side].versions[side].tree, [at]).get(at)
+        example = example_at(self._resolved[side].versions[side].tree, at)
         return completed(example, self._resolved[side].tree)

@@ -2,15 +2,15 @@
 
 from bisect import bisect_right
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import chain
 
 from rulewood.reason.asserts import assert_verdicts
-from rulewood.reason.branches import dead_branches
+from rulewood.reason.branches import DeadBranch, dead_branches
 from rulewood.reason.examples import Example
 from rulewood.reason.merging.declarations import key_of
 from rulewood.reason.merging.merged import Merged
 from rulewood.reason.merging.referee import NOWHERE, SIDE_NAMES, Clash, Contested
-from rulewood.reason.merging.routes import completed, examples_at, leaf_reached, live_among
+from rulewood.reason.merging.routes import completed, example_at, leaf_reached, live_among
 from rulewood.reason.merging.sequences import BASE, OURS, SIDES, Row, other, winner
 from rulewood.reason.outline import outline_of
 from rulewood.reason.wording import clipped
@@ -128,18 +128,26 @@ class _Hazards:
         for branch, some in zip(dead, leaves, strict=True):
             if at := next((at for at in some if self._should_live(at, live)), None):
                 killed[at] = branch
-        shown = list(islice(killed, MOST_EXAMPLES))
-        examples = {s: examples_at(self._trees[s], self._numbers(s, shown)) for s in SIDES if shown}
-        for at, branch in killed.items():
+        for count, (at, branch) in enumerate(killed.items()):
             origins = self._origins[at]
             sides = [side for side in SIDES if origins[side] in live[side]]
-            inputs = [completed(examples[s].get(origins[s]), self._tree) for s in sides]
+            inputs = [self._lost(at, s, branch) if count < MOST_EXAMPLES else None for s in sides]
             self._contested.add(origins)
             for example in inputs:
                 self._contest_leaves_for(example)
             for turn in branch.turn, *branch.culprits:
                 self._contest(turn.at)
             yield self._killing(at, sides, inputs[0])
+
+    def _lost(self, at: int, side: int, dead: DeadBranch) -> Example | None:
+        """An input that reaches a leaf on one side, and that no bystander's edit takes away."""
+        wishes, turn = [], self._outline.turns.get(at)
+        while turn is not None:
+            if turn not in dead.culprits and self._edited(self._origins[turn.at], other(side)):
+                wishes.append(turn)
+            turn = self._outline.turns.get(turn.at)
+        example = example_at(self._trees[side], self._origins[at][side], wishes)
+        return completed(example, self._tree)
 
     def _numbers(self, version: int, nodes: Iterable[int]) -> list[int]:
         return [n for at in nodes if (n := self._origins[at][version]) is not None]

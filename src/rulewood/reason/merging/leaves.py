@@ -1,5 +1,7 @@
 """Merging a leaf: its decision, its name, its counts and its comments, each on its own."""
 
+from collections import Counter
+
 from attrs import evolve
 
 from rulewood.reason.merging.referee import Referee, both_changed
@@ -10,15 +12,19 @@ from rulewood.tree.nodes import Hole, Leaf
 
 
 class LeafMerger:
-    """`recounted` is the sides that changed counts, and `disagreements` how often both did.
+    """`recounted` tallies each side's leaves with new counts, and `disagreements` those of both.
 
-    With `our_counts`, a leaf that ours has keeps the counts that it has there.
+    With `counts_from`, a leaf that both sides have takes its counts from that side.
     """
 
-    def __init__(self, referee: Referee, our_counts: bool) -> None:
-        self._referee, self._our_counts = referee, our_counts
-        self.recounted: set[int] = set()
+    def __init__(self, referee: Referee, counts_from: int | None) -> None:
+        self._referee, self.counts_from = referee, counts_from
+        self.recounted = Counter[int]()
         self.disagreements = 0
+
+    def main_recounter(self) -> int | None:
+        """If the sides' new counts disagree, the side that has more of them; ours in a tie."""
+        return max(SIDES, key=self.recounted.__getitem__) if self.disagreements else None
 
     def merged(self, origins: Row, in_doubt: bool) -> Leaf | Hole:
         """The leaf with these numbers. `in_doubt`, its decision and name go together."""
@@ -52,4 +58,4 @@ class LeafMerger:
         if side is None and not (counts[OURS] and counts[THEIRS]):
             return ()
         self.disagreements += side is None
-        return counts[OURS if self._our_counts else side or OURS]
+        return counts[self.counts_from or side or OURS]

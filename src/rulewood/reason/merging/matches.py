@@ -74,7 +74,22 @@ class MatchMerger:
             else [None] * len(self._values[side])
             for side, version in zip(SIDES, sides, strict=True)
         ]
-        return list(Arrangement(pairings, self._values[OURS:]).rows())
+        return self._with_twins_joined(list(Arrangement(pairings, self._values[OURS:]).rows()))
+
+    def _with_twins_joined(self, rows: list[Row]) -> list[Row]:
+        """A case that both sides added, in different places, comes once."""
+        added: list[dict[object, Row]] = [
+            {
+                (self._values[side][row[side]], self._shape(side, row)): row
+                for row in rows
+                if row == only_in(side, row[side])
+            }
+            for side in SIDES
+        ]
+        twins = {row: added[1][key] for key, row in added[0].items() if key in added[1]}
+        joined = {row: (None, row[OURS], twin[THEIRS]) for row, twin in twins.items()}
+        later = set(twins.values())
+        return [joined.get(row, row) for row in rows if row not in later]
 
     def _spans(self, row: Row) -> Spans:
         bodies = enumerate(items_at(self._below, row))

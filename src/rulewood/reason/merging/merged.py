@@ -33,14 +33,14 @@ class Merged:
         favoured: int = OURS,
         contested: Contested | None = None,
         ahead: Collection[Row] = (),
-        our_counts: bool = False,
+        counts_from: int | None = None,
     ) -> None:
         self.versions = versions
         trees = [version.tree for version in versions]
 
         def attempt(moves: Moves) -> tuple[Referee, LeafMerger, Weave, Draft]:
             referee = Referee(versions, favoured, contested or Contested())
-            merger = LeafMerger(referee, our_counts)
+            merger = LeafMerger(referee, counts_from)
             weave = Weave(referee, merger, ahead, moves)
             return referee, merger, weave, weave.run()
 

@@ -17,7 +17,7 @@ from rulewood.reason.solver import Path
 from rulewood.reason.space import Space
 from rulewood.reason.wording import clipped
 from rulewood.text.diagnostics import _example_text
-from rulewood.text.printer import outcome_text
+from rulewood.text.printer import literal_text, outcome_text
 from rulewood.tree.findings import Finding
 from rulewood.tree.formulas import refs_in
 from rulewood.tree.nodes import Tree
@@ -41,9 +41,10 @@ def count_notes(merged: Merged) -> Iterator[Note]:
         )
         yield Note("counts-dropped", message, important=True)
     elif differing := merged.leaves.disagreements:
+        keeper = SIDE_NAMES[merged.leaves.counts_from or OURS]
         message = (
             f"the sides have different new counts for {counted(differing, 'leaf', 'leaves')}. "
-            f"A mix would describe no table, so the counts of ours were kept. {_RECOUNT}"
+            f"A mix would describe no table, so the counts of {keeper} were kept. {_RECOUNT}"
         )
         yield Note("counts-kept", message, important=True)
     else:
@@ -72,6 +73,25 @@ def name_notes(renamed: Sequence[tuple[str, str]]) -> Iterator[Note]:
             "and the one that comes first gives its name to the inputs that meet both."
         )
         yield Note("names-overlap", message, important=True)
+
+
+def revival_notes(merged: Merged) -> Iterator[Note]:
+    """With nothing declared, a name that one side replaced and the other uses anew is no error."""
+    *names, result = map(_names, [*(version.tree for version in merged.versions), merged.tree])
+    for side in SIDES:
+        for name in sorted(names[BASE] & result - names[side]):
+            message = (
+                f"{SIDE_NAMES[side]} no longer has {name}, but {SIDE_NAMES[other(side)]} has "
+                "a new use of it. If it was renamed, rename it there too."
+            )
+            yield Note("name-revived", message, important=True)
+
+
+def _names(tree: Tree) -> set[str]:
+    schema = schema_of(tree)
+    classes = (value for target in schema.targets for value in target.classes or ())
+    features = {f"the feature `{name}`" for name in schema.inputs}
+    return features | {f"the class `{literal_text(value)}`" for value in classes}
 
 
 def overlap_notes(merged: Merged) -> Iterator[Note]:

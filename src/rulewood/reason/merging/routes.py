@@ -2,11 +2,11 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from rulewood.reason.examples import Example, example_on
-from rulewood.reason.outline import Outline, descend, outline_of
+from rulewood.reason.outline import Outline, Turn, descend, outline_of
 from rulewood.reason.solver import Path
 from rulewood.reason.space import space_of
 from rulewood.tree.evaluate import compute, truth
@@ -24,11 +24,15 @@ def visit(outline: Outline, path: Path, wanted: Sequence[int]) -> Iterator[int]:
     return (at for at in descend(outline, path, is_above_one) if at in asked)
 
 
-def examples_at(tree: Tree, nodes: Sequence[int]) -> dict[int, Example | None]:
-    """For each of these nodes that is not proved dead, an input that reaches it, or None."""
+def example_at(tree: Tree, at: int, wishes: Iterable[Turn] = ()) -> Example | None:
+    """An input that reaches a node and, where it can, takes these turns of another tree."""
     path = Path(space_of(tree))
-    found = visit(outline_of(tree), path, sorted(nodes))
-    return {at: example_on(path) for at in found if path.possible()}
+    for _ in visit(outline_of(tree), path, [at]):
+        for turn in wishes:
+            if path.allows(claim := path.space.guards(turn.node)[turn.branch]):
+                path.assume(claim)
+        return example_on(path)
+    return None
 
 
 def live_among(tree: Tree, nodes: Sequence[int]) -> set[int]:
