@@ -12,7 +12,7 @@ from rulewood.errors import counted
 from rulewood.reason.comparison import Comparison, Shift
 from rulewood.reason.diff import change_of, declaration_changes
 from rulewood.reason.shift_conditions import Describer, Gist
-from rulewood.text.diagnostics import _example_text
+from rulewood.text.diagnostics import example_text
 from rulewood.text.layout import aligned
 from rulewood.text.printer import (
     condition_text,
@@ -22,7 +22,6 @@ from rulewood.text.printer import (
     outcome_text,
 )
 from rulewood.tree.conditions import Or
-from rulewood.tree.findings import Finding
 
 if TYPE_CHECKING:
     from rulewood.reason.swaps import Swap, Swaps
@@ -146,7 +145,7 @@ def _entries(comparison: Comparison, swaps: "Swaps | None", limit: int) -> list[
         rows = f"{shift.rows:,} of {counted(swaps.rows, 'row')}" if swaps else ""
         if swaps and swaps.positive is not None and shift.outcomes_known:
             rows += f", {_percent(_rate(shift))} {literal_text(swaps.positive)}"
-        shown = None if example is None else _example_text(Finding("", "note", None, "", example))
+        shown = None if example is None else example_text(example)
         entries.append(_Entry(*_when_words(gist, features), old, new, rows, shown))
     return sorted(entries, key=lambda entry: entry.example is None)
 

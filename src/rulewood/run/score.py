@@ -227,6 +227,3 @@ def _unlike(column: str, outcomes: Sequence[Value], choices: Sequence[Value]) ->
         "name the outcome of interest with --positive (in Python, positive=).",
         important=True,
     )
-
-
-_class_named = class_named

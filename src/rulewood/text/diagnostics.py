@@ -1,5 +1,6 @@
 """Showing a finding or a syntax error: the place, the lines, a mark under each, and a remedy."""
 
+from collections.abc import Mapping
 from itertools import groupby
 
 from rulewood.errors import RulewoodError
@@ -8,6 +9,7 @@ from rulewood.text.spelling import literal_text, name_text
 from rulewood.tree.findings import Finding, line_of
 from rulewood.tree.nodes import Hole, Tree
 from rulewood.tree.source import Source, Span
+from rulewood.tree.values import Value
 
 _CONTEXT = 50  # characters of a long line that are shown on each side of the mark's start
 
@@ -52,16 +54,17 @@ def render(tree: Tree, finding: Finding) -> str:
     elif source is not None:
         lines[0] = f"{source.name}{f':{finding.line}' if finding.line else ''}: {lines[0]}"
     if finding.example:
-        lines.append(f"example: {_example_text(finding)}")
+        lines.append(f"example: {example_text(finding.example)}")
     if finding.remedy:
         lines.append(f"help: {_visible(finding.remedy)}")
     return "\n".join(lines)
 
 
-def _example_text(finding: Finding) -> str:
+def example_text(example: Mapping[str, Value | None]) -> str:
+    """An input as messages show it: `age = 17, income is missing`."""
     return ", ".join(
         f"{name_text(name)} {'is missing' if value is None else '= ' + literal_text(value)}"
-        for name, value in (finding.example or {}).items()
+        for name, value in example.items()
     )
 
 

@@ -16,9 +16,8 @@ from rulewood.reason.overlay import Catalogue, Overlay, Region, Side
 from rulewood.reason.solver import Path
 from rulewood.reason.space import Space
 from rulewood.reason.wording import clipped
-from rulewood.text.diagnostics import _example_text
+from rulewood.text.diagnostics import example_text
 from rulewood.text.printer import literal_text, outcome_text
-from rulewood.tree.findings import Finding
 from rulewood.tree.formulas import refs_in
 from rulewood.tree.nodes import Tree
 from rulewood.tree.schema import schema_of
@@ -116,7 +115,7 @@ def overlap_notes(merged: Merged) -> Iterator[Note]:
             clipped(outcome_text(outline_of(tree).leaf(at or 0)))
             for tree, at in zip(trees, reached, strict=True)
         )
-        shown = _example_text(Finding("", "note", None, "", example))
+        shown = example_text(example)
         story = (
             f" With {shown}, the base gives {base}, ours {ours}, "
             f"theirs {theirs}, and the merge {result}."
