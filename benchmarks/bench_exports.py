@@ -62,7 +62,7 @@ def nested(leaves):
 
 def growth():
     small, large = (rw.from_dict(nested(leaves)) for leaves in (10_000, 100_000))
-    yield timed("from_dict, 10,000 leaves", best_time(lambda: rw.from_dict(nested(10_000))))
+    yield timed("from_dict, 10,000 leaves", best_time(lambda: rw.from_dict(nested(10_000)), 1))
     yield timed("to_dict, 10,000 leaves", first_time(rw.to_dict, small))
     for to in "sql", "python", "json":
         seconds, base = (first_time(partial(rw.export, to=to), tree) for tree in (large, small))

@@ -1,7 +1,5 @@
 """A tree as shallow first-match lists, for languages that limit nesting."""
 
-from collections import deque
-
 from attrs import define, field
 
 from rulewood.convert.logic import Logic, positive, untrue
@@ -19,9 +17,14 @@ class Chain:
     """
 
     last: int
-    steps: deque[tuple[Logic, "Chain"]] = field(factory=deque)
+    backwards: list[tuple[Logic, "Chain"]] = field(factory=list)
     nesting: int = 0
     size: int = 1
+
+    @property
+    def steps(self) -> list[tuple[Logic, "Chain"]]:
+        """Each test and what follows if it is true, in order."""
+        return self.backwards[::-1]
 
 
 def chain_of(tree: Tree) -> Chain:
@@ -42,7 +45,7 @@ def chain_of(tree: Tree) -> Chain:
 def _split(test: Logic, then: Chain, otherwise: Chain) -> Chain:
     if then.nesting >= AS_WRITTEN and then.size > otherwise.size:  # the larger goes last, unnested
         test, then, otherwise = untrue(test), otherwise, then
-    otherwise.steps.appendleft((test, then))
+    otherwise.backwards.append((test, then))
     otherwise.nesting = max(otherwise.nesting, then.nesting + 1)
     otherwise.size += then.size
     return otherwise

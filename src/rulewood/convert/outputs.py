@@ -59,13 +59,7 @@ def _positions(tree: Tree, target: str | None) -> Sequence[int]:
 
 def _as_floats(name: str, values: Sequence[Any], numeric: bool) -> bool:
     """Whether a column of these values must be float64. Refuses what no one column can hold."""
-    kinds = sorted(set(map(kind_of, values)))
-    if numeric or kinds != ["number"]:
-        if len(kinds) > 1:
-            raise RulewoodError(
-                f"`{name}` mixes {' and '.join(kinds)} values, and a column has one type. "
-                "Put them all in quotes, or export to python."
-            )
+    if numeric or kind_of(values[0]) != "number":
         return numeric
     if all(type(value) is int and abs(value) < 2**63 for value in values):
         return False
