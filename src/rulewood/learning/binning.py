@@ -9,12 +9,13 @@ from itertools import pairwise
 import numpy as np
 
 from rulewood.kernels import in_parallel
-from rulewood.learning.search.arrays import Grid
+from rulewood.learning.search.arrays import Array, Grid
 from rulewood.learning.search.engine import Engine
 from rulewood.learning.search.grid import MOST_BINS, STORAGE, choose_edges, fill_bins
 from rulewood.learning.variables import Variable, as_ranks
 from rulewood.tree.values import EXACT_INTEGERS
 
+MANY_VALUES = 128
 _SAMPLE = 4096
 _LARGEST_FLOAT = 1e300
 
@@ -71,3 +72,13 @@ def _grid(variables: Sequence[Variable], rows: int, engine: Engine) -> Grid:
         lowest=np.minimum.reduce([part.lowest for part in filled]),
         highest=np.maximum.reduce([part.highest for part in filled]),
     )
+
+
+def distinct_counts(variables: Sequence[Variable], grid: Grid) -> Array:
+    """How many values each feature has, up to `MANY_VALUES`. The bins often know it already."""
+    counts = np.where(grid.levels, grid.levels, grid.bin_count)
+    mixed = (grid.lowest < grid.highest).any(axis=1)
+    for feature in np.flatnonzero(mixed & (counts < MANY_VALUES)):
+        values = variables[feature].values
+        counts[feature] = np.count_nonzero(~np.isnan(np.unique(values)))
+    return np.minimum(counts, MANY_VALUES)

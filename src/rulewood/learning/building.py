@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from rulewood.learning.binning import distinct_counts
 from rulewood.learning.search.arrays import Array, Splits
 from rulewood.learning.sketch import Sketch, decisions, totals_of
 from rulewood.learning.thresholds import thresholds
@@ -95,11 +96,11 @@ def conditions_from(training: Training, splits: Splits, nodes: Array) -> list[Co
 def _is_flag(training: Training) -> Array:
     """Which columns hold only the numbers 0 and 1."""
     grid = training.grid
-    plain = [it.column.kind == "number" and it.ranked is None for it in training.variables]
-    two_bins = (grid.bin_count == 2) & np.array(plain, bool)
-    return two_bins & ((grid.lowest[:, 1:3] == (0, 1)) & (grid.highest[:, 1:3] == (0, 1))).all(
-        axis=1
-    )
+    flags = (grid.lowest.min(axis=1) == 0) & (grid.highest.max(axis=1) == 1)
+    if flags.any():
+        flags &= [it.column.kind == "number" and it.ranked is None for it in training.variables]
+        flags &= distinct_counts(training.variables, grid) == 2
+    return flags
 
 
 def _comparison(name: str, limit: Value, otherwise: int, is_flag: bool) -> Compare:

@@ -1,17 +1,21 @@
 """Learning within an existing tree: the features it offers, and the declarations it then needs."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from attrs import evolve
 
 from rulewood.errors import RulewoodError
 from rulewood.learning.building import declarations_of
-from rulewood.learning.options import spelt
+from rulewood.learning.options import Options, spelt
 from rulewood.learning.training import Training
+from rulewood.notes import OnNote
 from rulewood.reason.space import Space
-from rulewood.run.inputs import table_for
+from rulewood.run.inputs import checked_column, table_for
+from rulewood.run.labelled import with_outcomes
 from rulewood.table.columns import Table
+from rulewood.table.loading import load_table
 from rulewood.tree.conditions import Between, Compare, In, Missing, any_of, literals_in
 from rulewood.tree.declarations import Choice, Declaration, Feature, Range, Target
 from rulewood.tree.formulas import refs_in
@@ -21,7 +25,49 @@ from rulewood.tree.values import distinct_literals, set_key
 from rulewood.tree.walks import tests_under
 
 
-def with_lets(tree: Tree, table: Table) -> Table:
+def table_with(
+    tree: Tree,
+    data: Any,
+    targets: Sequence[str],
+    outcomes: Mapping[str, Input],
+    only: Sequence[str] | None,
+    options: Options,
+    columns: Sequence[str] | None,
+    note: OnNote,
+) -> Table:
+    """The rows that have every target, with what the tree needs and `only` some other columns.
+
+    `outcomes` says what the targets' columns must hold, where that is known.
+    """
+    inputs = schema_of(tree).inputs
+    for name in targets:
+        if name in inputs and inputs[name].used:
+            raise RulewoodError(
+                f"the rules test `{name}`, so it cannot be their target. "
+                f"Name the column of outcomes with {spelt('target')}."
+            )
+    needed = [*targets, *filter(None, [options.weight]), *inputs]
+    table = load_table(
+        data,
+        columns=columns,
+        inputs={**inputs, **outcomes},
+        only=None if only is None else [*needed, *only],
+        skip=[name for name in options.ignore if name not in needed],
+        categorical=options.categorical,
+        targets=targets,
+        on_note=note,
+    )
+    for name in targets:
+        table.column(name, "target column")
+    for expected in outcomes.values():
+        checked_column(table, expected)
+    # A row without a target need not be a valid input, so it goes before the rest is checked.
+    if any(table.columns[name].missing().any() for name in targets) or not table.height:
+        table = with_outcomes(table, [Target(name) for name in targets], None, note).table
+    return _with_lets(tree, table)
+
+
+def _with_lets(tree: Tree, table: Table) -> Table:
     """The table, checked against the tree, with a column for each `let` whose operands it has."""
     lets = {let.name for let in tree.lets}
     known, tests = set(table.columns) - lets, []
@@ -52,15 +98,6 @@ def category_names(tree: Tree) -> list[str]:
     listed = {test.feature for test in tests_under(tree.root) if isinstance(test, In)}
     listed |= {it.name for it in tree.features if isinstance(it.domain, Choice)}
     return sorted(listed - _ordered_names(tree))
-
-
-def refuse_tested_targets(tree: Tree, targets: Collection[str]) -> None:
-    for name, given in schema_of(tree).inputs.items():
-        if given.used and name in targets:
-            raise RulewoodError(
-                f"the rules test `{name}`, so it cannot be their target. "
-                f"Name the column of outcomes with {spelt('target')}."
-            )
 
 
 def space_with(tree: Tree, training: Training) -> Space:

@@ -1,10 +1,11 @@
 """The one grower. It grows any number of trees at once, a level at a time."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from attrs import frozen
 
 from rulewood.learning.batches import (
     Summary,
@@ -45,6 +46,17 @@ class Watcher:
         """About this much of the growth is done."""
 
 
+@frozen
+class Progress(Watcher):
+    """Reports growth as the part of some larger work that ends at the fraction `end`."""
+
+    report: Callable[[float], object]
+    end: float = 1.0
+
+    def advanced(self, fraction: float) -> None:
+        self.report(fraction * self.end)
+
+
 class _Level(NamedTuple):
     splits: Splits
     sided: Array
@@ -75,7 +87,9 @@ def grow(
         if budget is not None:
             is_open &= priorities >= budget.least_priorities()[groups]
             least_gains = np.maximum(least_gains, budget.least_priorities()[groups])
-        level = _search(searcher, batch, summary, is_open, least_gains, watcher, numbered)
+        level = _search(
+            searcher, batch, summary, is_open, least_gains, watcher, numbered, len(levels)
+        )
         levels.append(level)
         inner = np.flatnonzero(level.splits.width)
         if not len(inner):
@@ -126,6 +140,7 @@ def _search(
     least_gains: Array,
     watcher: Watcher,
     numbered: int,
+    depth: int,
 ) -> _Level:
     count, open_nodes = len(is_open), np.flatnonzero(is_open)
     feature, otherwise, width, listed_start, listed_end = np.zeros((5, count), np.int64)
@@ -141,6 +156,8 @@ def _search(
         search = searcher.search(
             part_of(batch, nodes), summary.labels, summary.tallies[nodes], least
         )
+        if searcher.plan.look_ahead:
+            searcher.plan.look_ahead(search.batch, search.candidates, depth)
         watcher.searched(numbered + nodes, searcher, search)
         features = searcher.plan.choose(search.candidates)
         gains[nodes] = search.candidates.reports[features, np.arange(len(nodes)), GAIN]

@@ -3,15 +3,16 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from attrs import define, evolve
+from attrs import evolve
 
 from rulewood.errors import RulewoodError
 from rulewood.learning.building import tree_from
-from rulewood.learning.growing import Seed, Watcher
+from rulewood.learning.growing import Progress, Seed
 from rulewood.learning.options import Options, checked_options, names
 from rulewood.learning.plans import plan_for
 from rulewood.learning.preparing import training_for
 from rulewood.learning.sketch import Sketch
+from rulewood.learning.trace import Tracer
 from rulewood.learning.training import Training
 from rulewood.learning.trimming import grown_and_pruned
 from rulewood.notes import OnNote, notifier
@@ -66,12 +67,13 @@ def sketched(
     on_progress: OnProgress | None = None,
 ) -> Sketch:
     """A finished tree from each seed, by any algorithm. The seeds share the limit on leaves."""
-    plan = plan_for(training, options)
-    watcher = Watcher() if on_progress is None else _Progress(on_progress)
-    if options.trace:
-        from rulewood.learning.trace import Tracer
+    report = on_progress or (lambda _: None)
+    if options.algorithm == "auto":
+        from rulewood.learning.auto.learner import tuned
 
-        watcher = Tracer(training, plan, note)
+        return tuned(training, seeds, options, note, report)
+    plan = plan_for(training, options)
+    watcher = Tracer(training, plan, note) if options.trace else Progress(report)
     return grown_and_pruned(training, plan, seeds, options, watcher, note)
 
 
@@ -83,11 +85,3 @@ def validated(tree: Tree, options: Options, columns: Sequence[str] | None, note:
 
     criterion = "entropy" if options.multiway else options.criterion
     return pruned(tree, evolve(options, criterion=criterion), None, None, columns, note)
-
-
-@define
-class _Progress(Watcher):
-    report: OnProgress
-
-    def advanced(self, fraction: float) -> None:
-        self.report(fraction)

@@ -17,6 +17,7 @@ from rulewood.learning.search.arrays import (
     SQUARED_ERROR,
     WEIGHT,
     Array,
+    Batch,
     Rules,
 )
 from rulewood.learning.training import Training
@@ -41,6 +42,7 @@ class Plan:
     """How to grow. `choose` gives each node's feature, or -1.
 
     It may prefer a number that gains up to `leeway` rows' worth of impurity less than another.
+    `look_ahead` may first revise the candidates of a batch at some depth.
     """
 
     rules: Rules
@@ -52,6 +54,7 @@ class Plan:
     min_impurity: float
     max_depth: float
     max_leaves: float
+    look_ahead: Callable[[Batch, Candidates, int], None] | None = None
 
 
 def criterion_for(targets: Sequence[Target], options: Options) -> int:

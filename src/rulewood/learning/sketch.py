@@ -1,6 +1,6 @@
 """Trees as flat arrays, for as long as they are being grown and pruned."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from attrs import evolve, frozen
@@ -12,7 +12,7 @@ from rulewood.learning.batches import (
     part_of,
     summary_of,
 )
-from rulewood.learning.search.arrays import WEIGHT, Array, Splits
+from rulewood.learning.search.arrays import WEIGHT, Array, Batch, Splits
 from rulewood.learning.totals import Totals
 from rulewood.learning.training import Training
 
@@ -116,16 +116,21 @@ def held_out_losses(training: Training, sketch: Sketch, held_out: Sequence[Array
     return counted.losses(decisions(training, sketch))
 
 
+def batches_down(
+    training: Training, sketch: Sketch, batch: Batch, nodes: Array
+) -> Iterator[tuple[Array, Batch]]:
+    """From some nodes down, each level's nodes and their rows, which go where the text sends them."""
+    firsts, widths = sketch.first_children(), sketch.splits.width
+    yield nodes, batch
+    while len(inner := np.flatnonzero(widths[nodes])):
+        nodes = nodes[inner]
+        batch = descend(training, part_of(batch, inner), sketch.splits, nodes, spread=False)
+        nodes = runs(firsts[nodes], widths[nodes])
+        yield nodes, batch
+
+
 def recounted(training: Training, sketch: Sketch, groups: Sequence[Array]) -> Sketch:
-    """The same trees with the tallies of other rows, each row going where the text would send it."""
-    batch, tallies, moments = batch_of(groups), [], []
-    for level in sketch.levels():
-        summary = summary_of(training, batch)
-        tallies.append(summary.tallies)
-        moments.append(summary.moments)
-        inner = np.flatnonzero(sketch.splits.width[level])
-        if len(inner):
-            batch = descend(
-                training, part_of(batch, inner), sketch.splits, level.start + inner, False
-            )
+    """The same trees with the tallies of other rows: a group for each tree."""
+    levels = batches_down(training, sketch, batch_of(groups), np.arange(sketch.roots))
+    tallies, moments = zip(*[summary_of(training, batch)[1:] for _, batch in levels], strict=True)
     return evolve(sketch, tallies=np.concatenate(tallies), moments=np.concatenate(moments))

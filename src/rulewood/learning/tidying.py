@@ -23,6 +23,10 @@ def path_to(space: Space, outline: Outline, at: int) -> Path:
     return path
 
 
+def is_named(node: Node) -> bool:
+    return isinstance(node, Leaf) and node.name is not None
+
+
 def _dead(path: Path, outline: Outline) -> set[int]:
     return {at for at in descend(outline, path) if at and not path.possible()}
 
@@ -34,9 +38,15 @@ def without_dead_branches(path: Path, new: Node, old: Node) -> Node:
     if not dead:
         return new
     dead_already = {id(before.nodes[at]) for at in _dead(path, before)}
+    dead = {
+        at
+        for at in dead
+        if id(outline.nodes[at]) not in dead_already
+        and not any(map(is_named, outline.nodes[at : outline.ends[at]]))
+    }
     done: list[Node] = []
     for node, below in zip(outline.nodes[::-1], outline.children[::-1], strict=True):
-        kept = [at not in dead or id(outline.nodes[at]) in dead_already for at in below]
+        kept = [at not in dead for at in below]
         node = rebuilt(node, [done.pop() for _ in below])
         done.append(node if all(kept) else with_branches(node, kept))
     return done.pop()

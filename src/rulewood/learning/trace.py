@@ -1,13 +1,14 @@
 """The working of growth, node by node, as a textbook would show it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from attrs import define, evolve, field
 
+from rulewood.learning.batches import batch_of, part_of, summary_of
 from rulewood.learning.building import conditions_from, leaves_from
-from rulewood.learning.growing import Watcher
+from rulewood.learning.growing import Watcher, may_split
 from rulewood.learning.plans import NATS_PER_BIT, GainRatio, Plan
 from rulewood.learning.search.arrays import (
     CRITERIA,
@@ -19,7 +20,7 @@ from rulewood.learning.search.arrays import (
     Array,
 )
 from rulewood.learning.searching import Search, Searcher, impurity_of
-from rulewood.learning.sketch import Sketch
+from rulewood.learning.sketch import Sketch, batches_down
 from rulewood.learning.training import Training
 from rulewood.notes import Note, OnNote
 from rulewood.text.layout import aligned
@@ -37,6 +38,21 @@ class Tracer(Watcher):
     _tables: dict[int, str] = field(factory=dict, init=False)
     _best_gains: dict[int, float] = field(factory=dict, init=False)
     _chosen: dict[int, int] = field(factory=dict, init=False)
+    _given: Array | None = field(default=None, init=False)
+
+    def replay(self, sketch: Sketch, groups: Sequence[Array]) -> None:
+        """Trace trees whose splits were not chosen one at a time."""
+        self._given = sketch.splits.feature
+        searcher = Searcher(
+            self.training, evolve(self.plan, leeway=math.inf), max(map(len, groups))
+        )
+        roots = np.arange(sketch.roots)
+        for nodes, batch in batches_down(self.training, sketch, batch_of(groups), roots):
+            labels, tallies, _ = summary_of(self.training, batch)
+            if len(some := np.flatnonzero(may_split(self.training, self.plan, tallies, 0 * nodes))):
+                search = searcher.search(part_of(batch, some), labels, tallies[some], 0.0 * some)
+                self.searched(nodes[some], searcher, search)
+        self.grown(sketch, sketch.splits.width == 0)
 
     def searched(self, nodes: Array, searcher: Searcher, search: Search) -> None:
         found, choose = search.candidates, self.plan.choose
@@ -51,7 +67,7 @@ class Tracer(Watcher):
                 found.impurities * self.plan.unit / weights - figures["gain"]
             )
         tests = [self._tests(searcher, search, feature) for feature in range(len(found.reports))]
-        chosen = choose(found)
+        chosen = choose(found) if self._given is None else self._given[nodes]
         for index, node in enumerate(nodes.tolist()):
             rows = [["", "feature", "split", *figures]]
             for feature in np.flatnonzero(figures["gain"][:, index] > NO_GAIN).tolist():
@@ -128,6 +144,8 @@ class Tracer(Watcher):
             yield node, list(enumerate(tests, int(firsts[node])))
 
     def _why_split(self) -> str:
+        if self._given is not None:
+            return "it is part of the best tree found of the chosen size"
         if self.plan.rules.quinlan:
             return "the highest gain ratio among the features of at least average gain"
         return "the highest gain" + (
@@ -146,6 +164,7 @@ class Tracer(Watcher):
                 self._tables.get(node) == "" or not self.training.variables,
                 "no feature separates the rows",
             ),
+            (self._given is not None, "the chosen size has no room for another split"),
             (self._chosen.get(node) == -1, "no split gains anything"),
             (self._best_gains.get(node, math.inf) < plan.min_gain, "the gain is below min_gain"),
         ]

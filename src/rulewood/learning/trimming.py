@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import evolve
 
-from rulewood.errors import RulewoodError, counted
+from rulewood.errors import counted
 from rulewood.learning.costs import (
     PESSIMISTIC_SLACK,
     USUAL_CONFIDENCE,
@@ -15,9 +15,9 @@ from rulewood.learning.costs import (
     price_with_ties,
     weakest_links,
 )
-from rulewood.learning.folds import USUAL_FOLDS, folds_of, row_hashes, shuffled
+from rulewood.learning.folds import USUAL_FOLDS, Deck
 from rulewood.learning.growing import Seed, Watcher, grow
-from rulewood.learning.options import Options, spelt
+from rulewood.learning.options import Options
 from rulewood.learning.paths import distinct_alphas, last_lowest, sums_over_leaves, typical_alphas
 from rulewood.learning.plans import Plan
 from rulewood.learning.search.arrays import WEIGHT, Array
@@ -104,27 +104,6 @@ def _prices(training: Training, plan: Plan, sketch: Sketch) -> tuple[Array, floa
     return np.array(prices), float(costs[: sketch.roots].sum())
 
 
-def seed_folds(
-    training: Training, seeds: Sequence[Seed], order: Array, count: int
-) -> list[tuple[list[Seed], list[Array]]]:
-    """For each fold, the seeds without its rows, and each seed's rows in it."""
-    owner = np.full(training.height, -1, np.int32)
-    for index, seed in enumerate(seeds):
-        owner[seed.rows] = index
-    order = order[owner[order] >= 0]
-    if len(order) < 2:
-        raise RulewoodError(
-            f"one row cannot be both learned from and held out. Give {spelt('prune', 'none')}."
-        )
-    return [
-        (
-            [seed._replace(rows=kept[owner[kept] == index]) for index, seed in enumerate(seeds)],
-            [held_out[owner[held_out] == index] for index in range(len(seeds))],
-        )
-        for kept, held_out in folds_of(order, count)
-    ]
-
-
 def cross_validated_alpha(
     training: Training,
     plan: Plan,
@@ -136,8 +115,7 @@ def cross_validated_alpha(
     """The step of a path at which trees grown on other folds err least on the held-out one."""
     if len(alphas) == 1:
         return 0.0
-    order = shuffled(training, row_hashes(training), options.seed or 0)
-    folds = seed_folds(training, seeds, order, options.folds or USUAL_FOLDS)
+    folds = Deck.of(training, seeds).dealt(options.folds or USUAL_FOLDS, options.seed or 0)
     errors = np.zeros(len(alphas))
     for kept, held_out in folds:
         sketch = _grown(training, plan, kept, Watcher())
@@ -159,8 +137,8 @@ def _reduced_error(
     watcher: Watcher,
     note: OnNote,
 ) -> Sketch:
-    order = shuffled(training, row_hashes(training), options.seed or 0)
-    kept, held_out = seed_folds(training, seeds, order, options.folds or _HELD_OUT_FOLDS)[-1]
+    deck = Deck.of(training, seeds)
+    kept, held_out = deck.dealt(options.folds or _HELD_OUT_FOLDS, options.seed or 0)[-1]
     sketch = _grown(training, plan, kept, watcher)
     wrong = held_out_losses(training, sketch, held_out)
     to_leaves = cheaper_as_leaf(sketch.parents().tolist(), wrong.tolist(), 1e-10 * wrong.max())

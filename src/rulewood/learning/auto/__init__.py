@@ -1,0 +1,1 @@
+"""The default learner: CART at a size that cross-validation chooses, then refined."""

@@ -1,0 +1,36 @@
+"""A choice of split that does not favour a column for having many values."""
+
+import math
+
+import numpy as np
+from attrs import evolve, frozen
+
+from rulewood.learning.binning import MANY_VALUES, distinct_counts
+from rulewood.learning.plans import Candidates, Plan, earliest_best
+from rulewood.learning.search.arrays import CHOICES, GAIN, SIZE, Array
+from rulewood.learning.training import Training
+
+# By chance alone, the best of a number's k cuts gains about 0.8 ln k rows' worth of impurity more
+# than a single cut does, and the best subset of a category about 2/π more for each value.
+_PER_LOG_CUT = 0.8
+_PER_LEVEL = 2 / math.pi
+
+
+@frozen(eq=False)
+class _LessChance:
+    levels: Array
+    values: Array
+
+    def __call__(self, candidates: Candidates) -> Array:
+        sizes, present = candidates.tallies[:, SIZE], candidates.reports[..., CHOICES]
+        of_subsets = _PER_LEVEL * (present - 2) + np.log(np.maximum(present - 1, 1))
+        of_cuts = _PER_LOG_CUT * np.log(np.clip(np.minimum(self.values - 1, sizes), 1, None))
+        chance = np.where(self.levels, of_subsets, of_cuts) * candidates.impurities / sizes
+        return earliest_best(candidates.reports[..., GAIN] - chance, candidates.tolerances)
+
+
+def fair(training: Training, plan: Plan) -> Plan:
+    """The plan, with each gain reduced by what its feature would gain by chance."""
+    values = distinct_counts(training.variables, training.grid)
+    choose = _LessChance(training.grid.levels[:, None], values[:, None])
+    return evolve(plan, choose=choose, leeway=_PER_LOG_CUT * math.log(MANY_VALUES))

@@ -1,0 +1,202 @@
+"""Grow on all rows and on each fold, choose a size, and refine the best trees of that size."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from attrs import evolve
+
+from rulewood.learning.auto.fairness import fair
+from rulewood.learning.auto.lookahead import LookAhead
+from rulewood.learning.auto.refining import refined, total_loss, without_idle_splits
+from rulewood.learning.auto.report import giveaway_notes, size_notes
+from rulewood.learning.auto.subtrees import Subtrees
+from rulewood.learning.costs import USUAL_CONFIDENCE, pessimistic_costs
+from rulewood.learning.folds import USUAL_FOLDS, Deck, Fold
+from rulewood.learning.growing import Progress, Seed, grow, may_split
+from rulewood.learning.options import Options
+from rulewood.learning.plans import Plan, plan_for
+from rulewood.learning.search.arrays import SIZE, WEIGHT, Array
+from rulewood.learning.searching import impurity_of
+from rulewood.learning.sketch import Sketch, held_out_losses, recounted, training_losses
+from rulewood.learning.trace import Tracer
+from rulewood.learning.training import Training
+from rulewood.learning.trimming import grown_and_pruned
+from rulewood.notes import OnNote
+
+_CAPS = (64, 256, 1024)  # leaves grown; the next is tried if the best size is near the cap
+_TOO_FEW_TO_HOLD_OUT = 40
+K = dict(price=0.022, power=0.5, reps=3, cands=3, rounds=3, folds=5, ahead=1, tiny=1 / 8, mix=0)
+
+
+class _Effort(NamedTuple):
+    """Small tables need repeats to tell sizes apart, and can afford them."""
+
+    folds: int
+    repeats: int
+    finalists: int
+    rounds: int
+
+
+def _effort(deck: Deck, options: Options) -> _Effort:
+    if deck.cards > 200_000:
+        return _Effort(options.folds or 3, 1, 1, 1)
+    if deck.cards > 20_000:
+        return _Effort(options.folds or USUAL_FOLDS, 1, 1, 2)
+    return _Effort(options.folds or K["folds"], K["reps"], K["cands"], K["rounds"])
+
+
+def tuned(
+    training: Training,
+    seeds: Sequence[Seed],
+    options: Options,
+    note: OnNote,
+    report: Callable[[float], object],
+) -> Sketch:
+    """The most accurate trees that are still small, one from each seed."""
+    groups, scaled = [seed.rows for seed in seeds], _standardised(training)
+    plan = fair(scaled, plan_for(scaled, options))
+    if options.prune is None:
+        sketch = _sized(scaled, plan, Deck.of(training, seeds), options, note, report)
+    else:
+        sketch = grown_and_pruned(scaled, plan, seeds, options, Progress(report), note)
+    if scaled is not training:
+        sketch = recounted(training, sketch, groups)
+    sketch = without_idle_splits(training, sketch)
+    if options.trace:
+        Tracer(training, plan, note).replay(sketch, groups)
+    return sketch
+
+
+def _standardised(training: Training) -> Training:
+    """Several numeric targets count alike, whatever their units."""
+    labels = training.labels
+    if len(labels.numbers) < 2:
+        return training
+    weights = labels.weights if len(labels.weights) else None
+    centred = labels.numbers - np.average(labels.numbers, 1, weights, keepdims=True)
+    sds = np.sqrt(np.average(centred**2, 1, weights, keepdims=True))
+    return evolve(training, labels=labels._replace(numbers=centred / np.where(sds, sds, 1)))
+
+
+def _sized(
+    training: Training,
+    plan: Plan,
+    deck: Deck,
+    options: Options,
+    note: OnNote,
+    report: Callable[[float], object],
+) -> Sketch:
+    seeds, effort = deck.seeds, _effort(deck, options)
+    deals = range((options.seed or 0) * effort.repeats, ((options.seed or 0) + 1) * effort.repeats)
+    folds = [fold for deal in deals for fold in deck.dealt(effort.folds, deal)]
+    if K["ahead"]:
+        plan = evolve(plan, look_ahead=LookAhead(training, evolve(plan, leeway=0.0), deck.hashes))
+    for cap in sorted({*_CAPS, min(2 * (options.max_leaves or 1), 2 * training.height)}):
+        if cap < _CAPS[0]:
+            continue
+        growth = evolve(plan, max_leaves=cap + len(seeds) - 1)
+        subtrees = _cross_validated(training, growth, seeds, folds, report)
+        limits, errors = _errors_by_size(training, subtrees, effort.repeats, growth.max_leaves)
+        chosen = _chosen_size(training, subtrees, limits, errors, options.max_leaves)
+        if chosen - len(seeds) < cap / 2 or cap >= 2 * (options.max_leaves or math.inf):
+            break
+    notes = size_notes(training, limits, errors, chosen, not _too_few(training, subtrees))
+    for remark in *notes, *giveaway_notes(training, subtrees.sketch):
+        note(remark)
+    return _best_of_size(training, plan, subtrees, seeds, chosen, effort)
+
+
+def _cross_validated(
+    training: Training,
+    plan: Plan,
+    seeds: Sequence[Seed],
+    folds: Sequence[Fold],
+    report: Callable[[float], object],
+) -> Subtrees:
+    """Group 0 is grown on all rows. Each of the others is scored by its losses on its fold."""
+    parts = [Fold(list(seeds), [seed.rows[:0] for seed in seeds]), *folds]
+    every = [seed._replace(group=group) for group, part in enumerate(parts) for seed in part.kept]
+    sketch = grow(training, plan, every, Progress(report, 0.75))
+    held_out = held_out_losses(training, sketch, [rows for part in parts for rows in part.held_out])
+    return Subtrees.of(training, sketch, len(seeds), training_losses(training, sketch), held_out)
+
+
+def _errors_by_size(
+    training: Training, subtrees: Subtrees, repeats: int, cap: float
+) -> tuple[Array, Array]:
+    """Limits on leaves, and their held-out losses as a share of the weight or of the variance."""
+    sketch, roots = subtrees.sketch, slice(subtrees.width)
+    largest = max(subtrees.sizes(group, np.array([int(cap)]))[0] for group in subtrees.groups)
+    limits = np.arange(subtrees.width, largest + 1)
+    losses = sum(subtrees.scores(group, limits) for group in subtrees.groups) / repeats
+    whole = training_losses(training, sketch) if training.regression else sketch.tallies[:, WEIGHT]
+    return limits, losses / (whole[roots].sum() or 1)
+
+
+def _too_few(training: Training, subtrees: Subtrees) -> bool:
+    """Where cross-validation is mostly chance, C4.5's estimate of the errors stands in."""
+    rows = subtrees.sketch.tallies[: subtrees.width, SIZE].sum()
+    return bool(rows < _TOO_FEW_TO_HOLD_OUT and not training.regression)
+
+
+def _chosen_size(
+    training: Training, subtrees: Subtrees, limits: Array, errors: Array, most: int | None
+) -> int:
+    """Doubling the leaves must pay for itself. Where errors are rare, each counts for more."""
+    sketch = subtrees.sketch
+    price = min(K["price"] * errors[0] ** K["power"], errors[0] / 10) * (
+        1 if most is None else K["tiny"]
+    )
+    costs = errors + price * np.log(limits)
+    if _too_few(training, subtrees):
+        losses, rows = training_losses(training, sketch), sketch.tallies[:, SIZE]
+        wrong = losses * rows / np.maximum(sketch.tallies[:, WEIGHT], 1e-300)
+        estimates = np.array(pessimistic_costs(rows, wrong, USUAL_CONFIDENCE))
+        costs = Subtrees.of(training, sketch, subtrees.width, losses, estimates).scores(0, limits)
+        costs = costs + 0.1 * limits
+    return int(limits[costs[limits <= (most or math.inf)].round(10).argmin()])
+
+
+def _best_of_size(
+    training: Training,
+    plan: Plan,
+    subtrees: Subtrees,
+    seeds: Sequence[Seed],
+    size: int,
+    effort: _Effort,
+) -> Sketch:
+    """The folds' trees are growths from other starts, so they compete too, on all the rows."""
+    groups, greedy = [seed.rows for seed in seeds], subtrees.best(0, size)
+    if size == len(seeds):
+        return greedy
+    finalists = [greedy]
+    if effort.finalists > 1:
+        sketch = recounted(training, subtrees.sketch, groups * len(subtrees.groups))
+        losses = training_losses(training, sketch)
+        rivals = Subtrees.of(training, sketch, len(seeds), losses, losses)
+        unit = losses[: len(seeds)].sum()
+        ranked = sorted(
+            rivals.groups, key=lambda it: round(rivals.scores(it, np.array([size]))[0] / unit, 9)
+        )
+        finalists = [rivals.best(group, size) for group in ranked[: effort.finalists]]
+    improved = [refined(training, it, groups, effort.rounds) for it in finalists]
+    allowed = [it for it in improved if _obeys(training, plan, it)] or [greedy]
+    unit = training_losses(training, greedy)[: len(seeds)].sum()
+    return min(allowed, key=lambda it: (round(total_loss(training, it) / unit, 9), len(it)))
+
+
+def _obeys(training: Training, plan: Plan, sketch: Sketch) -> bool:
+    """Whether the limits on growth still hold, now that rows have moved."""
+    inner, tallies = sketch.splits.width > 0, sketch.tallies
+    gains = impurity_of(training, tallies, plan.rules.criterion)
+    np.subtract.at(gains, sketch.parents()[sketch.roots :], gains[sketch.roots :].copy())
+    return bool(
+        may_split(training, plan, tallies[inner], np.zeros(inner.sum())).all()
+        and (tallies[sketch.roots :, SIZE] >= plan.rules.min_side - 1e-9).all()
+        and (
+            not plan.min_gain
+            or (gains * plan.unit >= plan.min_gain * tallies[:, WEIGHT])[inner].all()
+        )
+    )

@@ -1,0 +1,132 @@
+"""Choosing each test again, knowing what its two subtrees decide.
+
+Greedy growth picks a test before it knows what will follow. Afterwards each row either fares
+better on one side or does not mind, and the best test is the one that grants the most wishes.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from attrs import evolve
+
+from rulewood.learning.batches import batch_of, descend, part_of, summary_of
+from rulewood.learning.options import Options
+from rulewood.learning.plans import plan_for
+from rulewood.learning.search.arrays import FIRST, GAIN, Array, Batch, Labels, Splits
+from rulewood.learning.searching import Searcher
+from rulewood.learning.sketch import (
+    Sketch,
+    batches_down,
+    cut_back,
+    decisions,
+    rearranged,
+    recounted,
+    runs,
+    training_losses,
+    with_heaviest_otherwise,
+)
+from rulewood.learning.totals import channel_offsets
+from rulewood.learning.training import Training
+from rulewood.tree.declarations import Target
+
+_SIDES = (Target("side", (0, 1)),)
+_INERTIA = 1e-6  # a row that does not mind would stay where it is, so a test moves only for a gain
+
+
+def total_loss(training: Training, sketch: Sketch) -> float:
+    return float(training_losses(training, sketch)[sketch.splits.width == 0].sum())
+
+
+def refined(training: Training, sketch: Sketch, groups: Sequence[Array], rounds: int) -> Sketch:
+    """Trees of no more leaves that lose no more, with every test fitted to the rows that reach it."""
+    for _ in range(rounds):
+        before, depth = total_loss(training, sketch), 0
+        while depth < len(sketch.levels()) - 1:
+            sketch, settled = _refitted(training, sketch, groups, depth)
+            depth += settled
+        sketch = without_idle_splits(training, recounted(training, sketch, groups))
+        if total_loss(training, sketch) >= before * (1 - 1e-9):
+            break
+    return with_heaviest_otherwise(sketch)
+
+
+def without_idle_splits(training: Training, sketch: Sketch) -> Sketch:
+    """Make a leaf of each node whose leaves all decide alike."""
+    decided, parents = decisions(training, sketch), sketch.parents()
+    alike = np.ones(len(sketch), bool)
+    for level in sketch.levels()[:0:-1]:
+        agrees = alike[level] & (decided[level] == decided[parents[level]]).all(axis=1)
+        alike[parents[level][~agrees]] = False
+    return cut_back(sketch, alike)
+
+
+def _losses_below(training: Training, sketch: Sketch, batch: Batch, nodes: Array) -> Array:
+    """What each row of a batch would lose, if it started from these nodes."""
+    reached, labels = np.zeros(training.height, np.int64), training.labels
+    for level, below in batches_down(training, sketch, batch, nodes):
+        for end in np.flatnonzero(sketch.splits.width[level] == 0).tolist():
+            reached[below.rows[below.starts[end] : below.ends[end]]] = level[end]
+    decided = decisions(training, sketch).T.take(reached, axis=1)
+    errors = (decided - labels.numbers) ** 2 if training.regression else decided != labels.channels
+    return errors.mean(axis=0) * (labels.weights if len(labels.weights) else 1)
+
+
+def _wishes(training: Training, sketch: Sketch, batch: Batch, nodes: Array) -> Training:
+    """The same features, with the side that each row prefers as its class, and by how much."""
+    firsts = sketch.first_children()[nodes]
+    left, right = (_losses_below(training, sketch, batch, firsts + side) for side in (0, 1))
+    weights = training.labels.weights if len(training.labels.weights) else np.ones(training.height)
+    wishes, now = left - right, descend(training, batch, sketch.splits, nodes, spread=False)
+    unit = _INERTIA * (np.abs(wishes[now.rows]).sum() / weights[now.rows].sum() or 1)
+    sides = np.repeat(np.resize((-unit, unit), len(now.starts)), now.ends - now.starts)
+    wishes[now.rows] += sides * weights[now.rows]
+    channels = (FIRST + (wishes > 0)).astype(np.uint16)[None]
+    labels = Labels(channels, training.labels.numbers[:0], np.abs(wishes), np.empty(0))
+    return evolve(training, targets=_SIDES, labels=labels, offsets=channel_offsets(_SIDES))
+
+
+def _refitted(
+    training: Training, sketch: Sketch, groups: Sequence[Array], depth: int
+) -> tuple[Sketch, bool]:
+    """New tests at one depth. If a node gave way to one of its children, the depth is not settled."""
+    levels = batches_down(training, sketch, batch_of(groups), np.arange(sketch.roots))
+    nodes, batch = next(level for below, level in enumerate(levels) if below == depth)
+    inner = np.flatnonzero(sketch.splits.width[nodes])
+    nodes, batch = nodes[inner], part_of(batch, inner)
+    sides = _wishes(training, sketch, batch, nodes)
+    labels, tallies, _ = summary_of(sides, batch)
+    plan = plan_for(sides, Options(algorithm="cart", criterion="error"))
+    plan = evolve(plan, rules=plan.rules._replace(min_side=0.0))
+    searcher = Searcher(sides, plan, max(map(len, groups)))
+    wanted = tallies[:, FIRST:]
+    least = np.where(wanted.all(axis=1), 1e-12 * wanted.sum(axis=1), np.inf)
+    search = searcher.search(batch, labels, tallies, least)
+    features = plan.choose(search.candidates)
+    useful = search.candidates.reports[features, np.arange(len(nodes)), GAIN] >= least
+    tests, sided = searcher.splits_on(search, np.where(useful, features, -1))
+
+    # `sources` says which old node's contents each node takes.
+    firsts, sources, kept = sketch.first_children(), np.arange(len(sketch)), np.flatnonzero(useful)
+    sources[nodes[~useful]] = firsts[nodes[~useful]] + wanted[~useful].argmax(axis=1)
+    dealt = summary_of(
+        sides, descend(sides, part_of(batch, kept), tests, kept, spread=False)
+    ).tallies
+    turned = nodes[kept][dealt[::2, FIRST + 1] > dealt[::2, FIRST]]
+    sources[runs(firsts[turned], np.full(len(turned), 2))] = np.stack(
+        (firsts[turned] + 1, firsts[turned]), axis=1
+    ).ravel()
+
+    old, offset = sketch.splits, len(sketch.splits.listed)
+    tests = tests._replace(
+        listed_start=tests.listed_start + offset, listed_end=tests.listed_end + offset
+    )
+    columns = [column[sources] for column in (*old[:-1], sketch.sided)]
+    for column, new in zip(columns, (*tests[:-1], sided), strict=True):
+        column[nodes[kept]] = new[kept]
+    splits = Splits(*columns[:-1], np.concatenate((old.listed, tests.listed)))
+    moved = Sketch(
+        sketch.roots, splits, columns[-1], sketch.tallies[sources], sketch.moments[sources]
+    )
+    return rearranged(moved, np.arange(sketch.roots), firsts[sources], splits.width), bool(
+        useful.all()
+    )
