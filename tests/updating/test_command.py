@@ -50,3 +50,13 @@ def test_holes_take_the_types_that_the_start_expects(cli):
     Path("a.rules").write_text('target y: {"0", "1"}\nif shop == "7" then "0" else ?')
     ran = cli("learn", "-", "--start", "a.rules", stdin="shop,y\n7,0\n8,1\n9,1\n")
     assert ran.out.endswith('else "1" ["1": 2]\n')
+
+
+def test_rows_without_an_outcome_and_ignored_columns_may_hold_anything(cli):
+    Path("a.rules").write_text(
+        "target y: {a, b}\nfeature x: integer required\nif x > 1 then a else b"
+    )
+    rows = "x,y,notes\n" + "1,a,7\n" * 30 + "0,b,seven\n" * 30 + "2,a,8\n" * 30 + ",,9\n"
+    ran = cli("update", "a.rules", "-", "--add-features", "--ignore", "notes", stdin=rows)
+    assert "x > 0 then a" in ran.out
+    assert "1 row without a target" in ran.err

@@ -20,7 +20,7 @@ POLICY = "if score > 600 and age > 25 then approve\nelse decline\n"
         (POLICY, (SCORE > 550) & (AGE > 25), "600", "550"),
         (POLICY, (SCORE > 600) & (AGE > 35), "25", "35"),
         (
-            "if score > 600 then\n  if age > 25 then approve  # adults\n  else decline\nelse decline\n",
+            "if score > 600 then\n  if age > 25 then approve\n  else decline\nelse decline\n",
             (SCORE > 650) & (AGE > 25),
             "600",
             "650",
@@ -125,7 +125,8 @@ def test_a_test_that_no_longer_matters_is_dropped(applicants, updated):
 
 
 def test_a_removed_rule_leaves_its_comments(applicants, updated):
-    rules = "# too young\nif age < 30 then decline  # since May\nelse if score > 600 then approve\nelse decline"
+    rules = "# too young\nif age < 30 then decline  # since May\n"
+    rules += "else if score > 600 then approve\nelse decline"
     assert updated(rules, applicants(SCORE > 600)).text == (
         "# too young\n# since May\nif score > 600 then approve\nelse decline\n"
     )
@@ -133,7 +134,8 @@ def test_a_removed_rule_leaves_its_comments(applicants, updated):
 
 def test_a_move_takes_away_the_branch_that_it_shuts_off(applicants, updated):
     rules = (
-        "if score > 500 then\n  if score > 520 then\n    if age > 30 then approve\n    else decline\n"
+        "if score > 500 then\n  if score > 520 then\n"
+        "    if age > 30 then approve\n    else decline\n"
         "  else approve  # by hand\nelse decline"
     )
     result = updated(rules, applicants((SCORE > 650) & (AGE > 30)))
@@ -143,7 +145,8 @@ def test_a_move_takes_away_the_branch_that_it_shuts_off(applicants, updated):
 
 
 def test_a_new_test_goes_on_top_and_comes_off_again(applicants, updated):
-    rules = "if score > 600 then\n  if age > 25 then approve\n  else refer\nelse if age > 50 then refer\nelse approve\n"
+    rules = "if score > 600 then\n  if age > 25 then approve\n  else refer\n"
+    rules += "else if age > 50 then refer\nelse approve\n"
     before = applicants(SCORE > 0, noise=0)
     before = before.with_columns(y=pl.Series(rw.predict(rw.parse(rules), before)).cast(str))
     after = before.with_columns(y=pl.when(JOB == "none").then(pl.lit("decline")).otherwise("y"))
@@ -184,13 +187,30 @@ def test_a_large_table_shows_a_small_change(applicants, updated):
     assert updated(POLICY, rows.reverse(), add_features=True).text == result.text
 
 
-def test_a_deep_tree(updated):
+def test_a_deep_tree():
     node = rw.Leaf("a")
     for at in reversed(range(5000)):
         node = rw.If(rw.col("x") <= at, "ab"[at % 2], node)
     x = [*range(5000), *[4001] * 30]
     rows = {"x": x, "y": ["c" if at == 4001 else "ab"[at % 2] for at in x]}
-    assert [str(it.when) for it in rw.diff(node, rw.update(node, rows, target="y"))] == [
-        str(it.when)
-        for it in rw.diff(node, rw.parse(str(node).replace("4001 then b", "4001 then c")))
-    ]
+    expected = str(node).replace("4001 then b", "4001 then c")
+    assert str(rw.update(node, rows, target="y")) == expected
+
+
+@pytest.mark.parametrize(("score", "age"), [(650, 35), (550, 20), (700, 20)])
+def test_two_limits_move_one_by_one(applicants, updated, score, age):
+    text = updated(POLICY, applicants((score < SCORE) & (age < AGE))).text
+    assert text == POLICY.replace("25", str(age)).replace("600", str(score))
+
+
+def test_small_edits_come_before_one_that_rewrites_them_all(applicants, updated):
+    rules = f"if job in {{temp, none}} then decline\nelse {POLICY}"
+    text = updated(rules, applicants((SCORE > 650) & (AGE > 25) & (JOB != "none"))).text
+    assert text == rules.replace("temp, ", "").replace("600", "650")
+
+
+def test_a_limit_moves_though_a_new_test_is_needed_too(applicants, updated):
+    rows = applicants((SCORE > 650) & (AGE > 25) & (JOB != "none"))
+    result = updated(POLICY, rows, add_features=True)
+    assert "score > 650 and age > 25" in result.text
+    assert len(rw.leaves(result.tree)) == 3

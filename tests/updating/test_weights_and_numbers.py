@@ -29,7 +29,7 @@ def test_a_heavy_row_is_still_one_row(applicants, updated):
 
 
 def test_rows_of_weight_zero_have_no_say(applicants, updated):
-    rows = [applicants(SCORE > cut).with_columns(w=pl.lit(w)) for cut, w in ((650, 1), (400, 0))]
+    rows = [applicants(cut < SCORE).with_columns(w=pl.lit(w)) for cut, w in ((650, 1), (400, 0))]
     assert updated(SIMPLE, pl.concat(rows), weight="w").text == SIMPLE.replace("600", "650")
 
 

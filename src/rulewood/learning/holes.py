@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
-from rulewood.errors import RulewoodError, counted, listing
+from rulewood.errors import RulewoodError, listing
 from rulewood.learning.building import nodes_from
 from rulewood.learning.extending import (
     category_names,
-    refuse_tested_targets,
     space_with,
-    with_lets,
+    table_with,
     with_root,
 )
 from rulewood.learning.growing import Seed
@@ -25,12 +24,10 @@ from rulewood.learning.training import Training, training_from
 from rulewood.notes import Note, OnNote
 from rulewood.reason.asserts import assert_verdicts
 from rulewood.reason.outline import Outline, located, outline_of
-from rulewood.run.inputs import checked_column
 from rulewood.run.routing import reach
-from rulewood.table.columns import Table
-from rulewood.table.loading import load_table
+from rulewood.text.diagnostics import example_text
 from rulewood.text.mistakes import require_runnable
-from rulewood.text.printer import declaration_text, literal_text, outcome_text
+from rulewood.text.printer import declaration_text, outcome_text
 from rulewood.tree.conditions import Missing
 from rulewood.tree.findings import line_of
 from rulewood.tree.nodes import Hole, If, Leaf, Node, Tree, as_tree, children, leaves
@@ -51,7 +48,8 @@ def filled(
     require_runnable(start, holes=True)
     _refuse_unfillable(start, options)
     targets = targets or [target.name for target in start.targets]
-    table = _table(start, data, targets, options, columns, note)
+    outcomes, only = expected_outcomes(start, targets), options.features or None
+    table = table_with(start, data, targets, outcomes, only, options, columns, note)
     declared = {target.name for target in start.targets}
     features = [it for it in feature_columns(table, targets, options) if it not in declared]
     examples = examples_for(start, table, targets, options, note)
@@ -90,34 +88,6 @@ def _refuse_unfillable(start: Tree, options: Options) -> None:
                 f"{spelt(option, limit)} applies to the whole tree, and the rules in "
                 f"{spelt('start')} have {has} already. Give {size} or more."
             )
-
-
-def _table(
-    start: Tree, data: Any, targets: Sequence[str], options: Options, columns: Any, note: OnNote
-) -> Table:
-    """What the start tests is read even if learning may not use it."""
-    outcomes, inputs = expected_outcomes(start, targets), schema_of(start).inputs
-    refuse_tested_targets(start, targets)
-    needed = [*targets, *filter(None, [options.weight]), *inputs]
-    table = load_table(
-        data,
-        columns=columns,
-        inputs={**inputs, **outcomes},
-        only=[*needed, *options.features] if options.features else None,
-        skip=[name for name in options.ignore if name not in needed],
-        categorical=options.categorical,
-        targets=targets,
-        on_note=note,
-    )
-    found = [table.column(name, "target column") for name in targets]
-    for expected in outcomes.values():
-        checked_column(table, expected)
-    unknown = np.logical_or.reduce([column.missing() for column in found])
-    if unknown.any() and not unknown.all():  # first, since such a row need not be a valid input
-        message = f"left out {counted(int(unknown.sum()), 'row')} without a target"
-        note(Note("missing-target", message, details=int(unknown.sum())))
-        table = table.take(~unknown)
-    return with_lets(start, table)
 
 
 def _seeds(start: Tree, reached: Any) -> dict[int, Seed]:
@@ -196,10 +166,7 @@ def _note_asserts(tree: Tree, note: OnNote) -> None:
     for verdict in assert_verdicts(tree):
         claim = f"`{declaration_text(verdict.claim)}`"
         if verdict.status == "failed" and isinstance(verdict.leaf, Leaf):
-            example = listing(
-                f"{name} is missing" if value is None else f"{name} = {literal_text(value)}"
-                for name, value in (verdict.example or {}).items()
-            )
+            example = example_text(verdict.example or {})
             message = (
                 f"the filled rules break {claim}: {example or 'every input'} gets "
                 f"{outcome_text(verdict.leaf)}. Write a rule for such inputs above the `?`"

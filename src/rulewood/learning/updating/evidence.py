@@ -59,7 +59,7 @@ def regrouping(levels: int, moved: Any) -> Cost:
 
 
 def relabelling(leaves: Any) -> Cost:
-    return Cost(0.75 + 0.25 * leaves)
+    return Cost(np.maximum(1, 0.25 * leaves))
 
 
 class Edit(NamedTuple):
@@ -77,6 +77,8 @@ class Proposal(NamedTuple):
 
     rank: float
     make: Callable[[], Edit | None]
+    gentle: bool = False  # it changes one condition, and nothing else
+    grows: bool = False  # it learns new tests
 
 
 def parts_of(gains: Array) -> Array:
@@ -128,16 +130,16 @@ class Bar:
             return 0.0
         return float(steady(self.margin(sums, cost._replace(choices=cost.choices - cost.favour))))
 
-    def within_reach(self, wrong_rows: int, choices: float = 1) -> bool:
+    def within_reach(self, wrong_rows: Any, choices: float = 1) -> bool:
         """Whether putting so many rows right could be enough, whatever their weights."""
-        return wrong_rows > self.evidence**2 * choices
+        return bool(wrong_rows > self.evidence**2 * choices)
 
     def best_few(self, sums: Array, cost_of: Callable[[Array], Cost]) -> Array:
         """Which of some independent changes to make together: the clearest, as far as that pays."""
-        helpful = np.flatnonzero(net(sums) > 1e-9 * sums[BETTER])
+        clarity = steady(net(sums) / np.sqrt(np.maximum(sums[SQUARES], 1e-300)))
+        helpful = np.flatnonzero(clarity >= min(1, self.evidence))  # none rides on the others
         if not len(helpful):
             return helpful
-        clarity = steady(net(sums)[helpful] / np.sqrt(np.maximum(sums[SQUARES, helpful], 1e-300)))
-        order = helpful[np.argsort(-clarity, kind="stable")]
+        order = helpful[np.argsort(-clarity[helpful], kind="stable")]
         margins = self.margin(sums[:, order].cumsum(axis=1), cost_of(np.arange(len(order)) + 1))
         return np.sort(order[: steady(margins).argmax() + 1]) if margins.max() > 0 else order[:0]

@@ -9,6 +9,7 @@ from attrs import evolve
 
 from rulewood.learning.extending import with_root
 from rulewood.learning.search.arrays import Array
+from rulewood.learning.tidying import is_named
 from rulewood.learning.updating.survey import Survey
 from rulewood.reason.asserts import assert_verdicts
 from rulewood.reason.comparison import Comparison
@@ -63,12 +64,13 @@ class Guards:
         if numbers:
             return [str(pins[number - 1].name) for number in sorted(numbers - {0})]
         roots = survey.nodes[0], survey.with_node(at, new)
-        comparison = Comparison(*map(_pins_alone, self._trees(survey, roots)), 0)
+        written, edited = map(_pins_alone, self._trees(survey, roots))
+        comparison = Comparison(written, edited, 0)
         ends = [end for shift in comparison.shifts for end in comparison.leaves(shift)]
         return [end.name for end in ends if isinstance(end, Leaf) and end.name is not None]
 
     def _broken_asserts(self, survey: Survey, at: int, new: Node) -> list[Assert]:
-        """An assert that did not hold before must at least hold where the edit changes a decision."""
+        """An assert that failed before must at least hold where the edit changes a decision."""
         old, edited = self._trees(survey, [survey.nodes[0], survey.with_node(at, new)])
         broken = [it.claim for it in assert_verdicts(edited) if it.status not in _HOLDS]
         doubtful = [it.claim for it in self.doubtful]
@@ -89,17 +91,13 @@ def _inputs(tree: Tree) -> list[Declaration]:
     return [*tree.features, *tree.lets]
 
 
-def _is_pin(node: Node) -> bool:
-    return isinstance(node, Leaf) and node.name is not None
-
-
 def _pins(node: Node) -> list[Leaf]:
-    return [end for end in leaves(node) if isinstance(end, Leaf) and _is_pin(end)]
+    return [end for end in leaves(node) if isinstance(end, Leaf) and is_named(end)]
 
 
 def _pin_numbers(node: Node) -> Array:
     """For each leaf, which named rule it is, counting from 1; or 0."""
-    named = np.array([_is_pin(end) for end in leaves(node)])
+    named = np.array([is_named(end) for end in leaves(node)])
     return named.cumsum() * named
 
 

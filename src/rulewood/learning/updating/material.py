@@ -8,14 +8,14 @@ from attrs import evolve
 
 from rulewood.errors import RulewoodError
 from rulewood.learning.counted import Layout
-from rulewood.learning.extending import category_names, refuse_tested_targets, with_lets
+from rulewood.learning.extending import category_names, table_with
 from rulewood.learning.options import Options, names, spelt
 from rulewood.learning.search.engine import engine_for
 from rulewood.learning.targets import MOST_CLASSES, weighty
 from rulewood.learning.training import Training, training_from
 from rulewood.learning.variables import has_few_whole_values, looks_like_row_id, variable_of
 from rulewood.notes import Note, OnNote
-from rulewood.run.labelled import Labelled, labelled, named_targets, with_outcomes
+from rulewood.run.labelled import Labelled, named_targets, target_input, with_outcomes
 from rulewood.text.printer import name_text
 from rulewood.tree.declarations import Target
 from rulewood.tree.nodes import Leaf, Tree, leaves
@@ -63,24 +63,17 @@ def labelled_rows(
 ) -> Labelled:
     """The rows that have a target and some weight, with every `let` that can be worked out."""
     targets = Layout.of(tree, named_targets(tree, request.target)).targets
-    refuse_tested_targets(tree, [target.name for target in targets])
-    rows = labelled(
-        tree,
-        data,
-        target=request.target,
-        weight=request.weight,
-        columns=columns,
-        extra=request.every_column or request.added,
-        on_note=note,
-    )
-    table = with_lets(tree, rows.table)
+    outcomes = {it.name: target_input(it, closed=bool(tree.targets)) for it in targets}
+    only = None if request.every_column else request.added
+    options = Options(weight=request.weight, ignore=request.ignored)
+    table = table_with(tree, data, list(outcomes), outcomes, only, options, columns, note)
     for option, named in ("add_features", request.added), ("ignore", request.ignored):
         for name in named:
             if name not in table.names:
                 table.column(name, f"column, named in {spelt(option)}, called")
             if option == "add_features" and name in [it.name for it in (*targets, *tree.targets)]:
                 raise RulewoodError(f"`{name}` is the target, so it cannot be in {spelt(option)}.")
-    return weighty(evolve(rows, table=table))
+    return weighty(with_outcomes(table, targets, request.weight, note))
 
 
 def material_for(tree: Tree, rows: Labelled, request: Request) -> Material:

@@ -57,7 +57,7 @@ def regrowths(survey: Survey, nodes: Sequence[int]) -> Iterator[tuple[int, Propo
                 make = partial(_in_full, survey, site)
             else:
                 make = partial(_edit, survey, site, sketch, root, prices, pruning)
-            yield site.at, Proposal(pruning.rank, make)
+            yield site.at, Proposal(pruning.rank, make, grows=True)
 
 
 def _batches(sites: list[Site]) -> Iterator[list[Site]]:
@@ -72,11 +72,12 @@ def _batches(sites: list[Site]) -> Iterator[list[Site]]:
 def _sites(survey: Survey, nodes: list[Site], trial: bool) -> list[Site]:
     """Leaves are never sampled: they are where a small change shows, and they share no rows."""
     ends = [site for site in nodes if not survey.outline.children[site.at]]
-    splits = [site for site in nodes if survey.outline.children[site.at]]
+    splits = [site for site in nodes if _errs_in_several_branches(survey, site.at)]
     if trial:
         splits = [site.sampled(survey, _ROWS_FOR_A_TEST) for site in splits]
     above = [it for mistakes in mistakes_of(survey) for it in insertions(survey, mistakes, splits)]
-    inner = [it.sampled(survey, _ROWS_FOR_A_TRIAL) if trial else it for it in (*splits, *above)]
+    inner = [it for it in (*splits, *above) if it.at == 0 or not _takes_from_pins(survey, it)]
+    inner = [it.sampled(survey, _ROWS_FOR_A_TRIAL) if trial else it for it in inner]
     return [
         site
         for site in (*ends, *inner)
@@ -84,6 +85,16 @@ def _sites(survey: Survey, nodes: list[Site], trial: bool) -> list[Site]:
             np.count_nonzero(survey.losses.take(site.rows)), site.cost(survey).choices
         )
     ]
+
+
+def _errs_in_several_branches(survey: Survey, at: int) -> bool:
+    """Otherwise whatever can be grown here can be grown in the one branch."""
+    return sum(survey.wrong_rows(child) > 0 for child in survey.outline.children[at]) > 1
+
+
+def _takes_from_pins(survey: Survey, site: Site) -> bool:
+    """Such an edit would be held back. Those at the root and at the leaves show what that costs."""
+    return bool(survey.named.any() and survey.named[survey.reached.take(site.rows)].any())
 
 
 def _grown(
@@ -183,9 +194,9 @@ def described(node: Node) -> str:
 
 def _with_comments_of(old: Node, new: Node) -> Node:
     """A leaf's comments stay with its decision, if that is still given."""
-    ends = list(leaves(new))
+    ends: list[Node] = list(leaves(new))
     for place, end in enumerate(ends):
         if isinstance(old, Leaf) and isinstance(end, Leaf) and end.decision_key == old.decision_key:
-            ends[place] = with_comments(end, old.comments)  # type: ignore[call-overload]
+            ends[place] = with_comments(end, old.comments)
             return with_leaves(new, ends)
     return headed(new, comments_under(old))

@@ -22,7 +22,7 @@ def relabellings(survey: Survey, sites: Sequence[int]) -> Iterator[tuple[int, Pr
     gains = survey.losses - judge.losses(decided, judge.training.all_rows())
     changed = np.flatnonzero(gains)
     sums = sums_by(survey.reached[changed], gains[changed], len(best))
-    unnamed = sums * [isinstance(leaf, Leaf) and leaf.name is None for leaf in survey.leaves]
+    unnamed = sums * ~survey.named
     for at in sites:
         span, is_leaf = survey.leaves_under(at), isinstance(survey.nodes[at], Leaf)
         own = (sums if is_leaf else unnamed)[:, span]
@@ -34,7 +34,7 @@ def relabellings(survey: Survey, sites: Sequence[int]) -> Iterator[tuple[int, Pr
 
 
 def _relabelled(node: Node, new: dict[int, Leaf]) -> Edit:
-    ends, changes = list(leaves(node)), []
+    ends, changes = [end for end in leaves(node) if isinstance(end, Leaf)], []
     for place, leaf in new.items():
         changes.append(f"{outcome_text(evolve(ends[place], name=None))} to {outcome_text(leaf)}")
         ends[place] = evolve(ends[place], value=leaf.value)

@@ -63,12 +63,15 @@ def held_note(tree: Tree, veto: Veto, outcome: Outcome, regression: bool) -> Not
 
 
 def _effect(outcome: Outcome, regression: bool, s: str) -> str:
+    """`s` is the ending of the verbs: "s" after "it", and none after "it would"."""
     rows, share = counted(outcome.fixed, "row"), f"{100 * outcome.error_removed:.3g}%"
     if regression:
         sides = f"closer for {rows}, further for {outcome.broken:,}"
         return f"cut{s} the squared error by {share} ({sides})"
-    effect = f"fix{s and 'es'} {rows}, break{s} {outcome.broken:,}"
-    return effect if outcome.plain else f"{effect}, cut{s} the weighted error by {share}"
+    parts = [f"fix{s and 'es'} {rows}", f"break{s} {outcome.broken:,}"]
+    if not outcome.plain:
+        parts.append(f"cut{s} the weighted error by {share}")
+    return ", ".join(parts) if s else f"{', '.join(parts[:-1])} and {parts[-1]}"
 
 
 def _details(tree: Tree, outcome: Outcome) -> dict[str, Any]:

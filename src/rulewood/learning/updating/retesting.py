@@ -58,7 +58,7 @@ def retestings(survey: Survey, at: int, claimed: dict[str, list[Value]]) -> Iter
 
 
 def _proposed(survey: Survey, sums: Array, edit: Edit) -> Proposal:
-    return Proposal(survey.judge.bar.rank(sums, edit.cost), lambda: edit)
+    return Proposal(survey.judge.bar.rank(sums, edit.cost), lambda: edit, gentle=True)
 
 
 def _only_branch(survey: Survey, at: int, branch: int, gains: Array) -> Iterator[Proposal]:
@@ -169,12 +169,12 @@ class _IfEdits:
         else:
             new = one_of(test.feature, values, negated=test.op == "!=")
         changes = [
-            f"{verb} {listing(map(literal_text, some))}"
-            for verb, some in (("added", added), ("removed", removed))
+            words.format(listing(map(literal_text, some)))
+            for words, some in (("added {} to", added), ("removed {} from", removed))
             if some
         ]
         facts = {"feature": test.feature, "added": added, "removed": removed}
-        words = f"{' and '.join(changes)} in {quoted(test)}"
+        words = f"{' and '.join(changes)} {quoted(test)}"
         edit = self._edit("regroup", put(new), words, cost_of(len(chosen)), facts)
         yield _proposed(self.survey, sums[:, chosen].sum(axis=1), edit)
 

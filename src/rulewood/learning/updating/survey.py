@@ -1,12 +1,13 @@
 """How a tree does on the data: the rows at each node, and their losses."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
 from rulewood.learning.search.arrays import Array
+from rulewood.learning.tidying import is_named
 from rulewood.learning.updating.judge import Judge
 from rulewood.reason.outline import Outline
 from rulewood.run.routing import reach
@@ -22,6 +23,7 @@ class Survey:
         self.judge, self.outline = judge, Outline(root)
         self.nodes = self.outline.nodes
         self.leaves = [self.nodes[at] for at in self.outline.leaves]
+        self.named = np.array([is_named(leaf) for leaf in self.leaves])
         self.reached = reached = reach(Tree(root), judge.table)
         self.decided = judge.decisions(self.leaves).take(reached, axis=1)
         self.losses = judge.losses(self.decided, judge.training.all_rows())
@@ -56,6 +58,10 @@ class Survey:
 
     def tests_under(self, at: int) -> int:
         return self._tests[self.outline.ends[at]] - self._tests[at]
+
+    def ancestors(self, at: int) -> Iterator[int]:
+        while at:
+            yield (at := self.outline.turns[at].at)
 
     def gains(self, node: Node, rows: Array) -> Array:
         """What each of some rows would gain at another node."""

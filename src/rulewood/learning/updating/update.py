@@ -22,7 +22,7 @@ from rulewood.run.recount import fresh_counts, stale_counts
 from rulewood.text.mistakes import require_runnable
 from rulewood.text.printer import declaration_text
 from rulewood.tree.nodes import Leaf, Node, Tree, as_tree, leaves
-from rulewood.tree.walks import with_leaves
+from rulewood.tree.walks import tests_under, with_leaves
 
 
 def update(
@@ -96,9 +96,11 @@ def _recounted(tree: Tree, given: Tree, rows: Labelled) -> Tree:
     brackets = [own for leaf in leaves(given) if isinstance(leaf, Leaf) for own in leaf.counts]
     # ID3 and C4.5 share out the rows with missing values, which shows as fractions.
     fractions = any(count % 1 for own in brackets for label, count in own if label != "sd")
-    if fractions and tree == given and not stale_counts(tree, rows):
+    tested = {test.feature for test in tests_under(tree.root)} if brackets else ()
+    gaps = any(rows.table.columns[name].missing().any() for name in tested)
+    if gaps and tree == given and not stale_counts(tree, rows):
         return tree
-    blend = fractions and not (rows.weights % 1).any()
+    blend = gaps and fractions and not (rows.weights % 1).any()
     fresh = fresh_counts(tree, rows, blend) if brackets else [()] * len(leaves(tree))
     ends = [
         evolve(leaf, counts=counts) if isinstance(leaf, Leaf) and leaf.counts else leaf
