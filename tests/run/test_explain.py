@@ -72,7 +72,7 @@ def test_words_are_read_as_the_rules_types(cli):
     text = 'if code == "007" and `a=b` == "<=50K" and n > 9007199254740992 and ok == true'
     text += " and day == 2024-01-31 then Y else N"
     words = "code=007", "a=b=<=50K", "n＝9007199254740993", "ok=TRUE", "day=2024-01-31"
-    assert cli("explain", "-", *words, stdin=text).out.endswith("decision: Y (line 1)\n")
+    assert cli("explain", "-", *words, stdin=text).out.endswith("decision: Y (line 1:106)\n")
 
 
 @pytest.mark.parametrize(

@@ -133,3 +133,10 @@ def test_the_command_reports_as_json(cli, tmp_path):
     report = json.loads(cli(*words, "--json", stdin=table).out)
     assert [rule["lift"] for rule in report["rules"]] == [2, None, 2, 0]
     assert cli(*words, stdin=table).out.startswith("default: 4 rows, ")
+
+
+def test_unnamed_rules_on_one_line_are_told_apart_by_column():
+    tree = rw.parse("if x > 2 then Y else if x > 1 then N else Y as R1")
+    report = rw.score(tree, {"x": [3], "y": ["Y"]}, target="y")
+    places = [line.split()[0] for line in str(report).splitlines()[-3:]]
+    assert places == ["1:15", "1:36", "1"]

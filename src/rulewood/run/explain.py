@@ -8,7 +8,7 @@ from attrs import field, frozen
 from rulewood.run.cells import written
 from rulewood.run.one import Row, clean_row, predict_one, reach_one
 from rulewood.run.reports import Report
-from rulewood.run.rules import rules_of
+from rulewood.run.rules import place_text, rules_of
 from rulewood.run.shares import leaf_shares
 from rulewood.text.layout import aligned
 from rulewood.text.printer import (
@@ -55,6 +55,7 @@ class Explanation(Report):
     """The decision, the rule that made it (`name` and `line`, if it has them), and the way there.
 
     `shares` is, per target, the share of each class among the leaf's counts, if it has any.
+    `column` tells apart rules without names that share a line.
     """
 
     decision: Outcome
@@ -63,6 +64,7 @@ class Explanation(Report):
     tests: tuple[Met, ...]
     lets: tuple[Computed, ...]
     shares: Mapping[str, Mapping[Value, float]] = field(hash=False)
+    column: int | None = None
 
     def __str__(self) -> str:
         rows = [
@@ -74,7 +76,7 @@ class Explanation(Report):
         cells += [(str(line or ""), *words, _assignments(values)) for line, *words, values in rows]  # type: ignore[misc]
         first = 0 if any(line for line, *_ in rows) else 1
         lines = [aligned([row[first:] for row in cells], "><<<"[first:]), ""] if rows else []
-        place = "" if self.line is None else f" (line {self.line})"
+        place = "" if self.line is None else f" (line {place_text(self.line, self.column)})"
         lines.append(f"decision: {outcome_text(Leaf(self.decision, name=self.name))}{place}")
         for target, shares in self.shares.items():
             listed = ", ".join(f"{literal_text(c)} {s:.1%}" for c, s in shares.items() if s)
@@ -97,7 +99,7 @@ def explain(tree: Tree | Node, row: Row) -> Explanation:
         if target.classes and rule.leaf.counts
     }
     lets = _computed(tree, {name for met in tests for name in met.values}, values)
-    return Explanation(decision, rule.leaf.name, rule.line, tuple(tests), lets, shares)
+    return Explanation(decision, rule.leaf.name, rule.line, tuple(tests), lets, shares, rule.column)
 
 
 def _passed(tree: Tree, node: If | Match, row: Row) -> tuple[Met, Node]:

@@ -1,6 +1,6 @@
 """Rows whose outcome is known, for counting, scoring and pruning."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -72,7 +72,11 @@ def known_table(
 ) -> Table:
     """Like `table_for`, but rows without a target are dropped first, so they break nothing."""
     names = [it.name for it in targets]
-    kept = extra is True or [*names, *([] if weight is None else [weight]), *(extra or ())]
+    kept = extra is True or [
+        *names,
+        *([] if weight is None else [_column_name(weight)]),
+        *(extra or ()),
+    ]
     table = loaded(tree, data, kept, typed, columns=columns, targets=names, on_note=on_note)
     return validated(tree, _with_targets(table, targets, on_note))
 
@@ -93,7 +97,14 @@ def named_targets(tree: Tree, target: str | Sequence[str] | None) -> tuple[Targe
             f"the rules decide {counted(len(targets), 'target')}, but --target (target=) names "
             f"{counted(len(names), 'column')}: {listing(names)}. Name one for each, in order."
         )
-    return tuple([evolve(it, name=name) for it, name in zip(targets, names, strict=True)])
+    return tuple([evolve(it, name=_column_name(n)) for it, n in zip(targets, names, strict=True)])
+
+
+def _column_name(name: Any) -> str:
+    """A frame's column may have a number for a name."""
+    if not isinstance(name, str) and isinstance(name, Sized):
+        raise RulewoodError(f"expected the name of a column, but got a {type(name).__name__}.")
+    return str(name)
 
 
 def target_input(target: Target, closed: bool) -> Input:
@@ -172,7 +183,7 @@ def _levels(column: Column) -> tuple[Sequence[Value], NDArray[Any]]:
 def _row_weights(table: Table, name: str | None) -> NDArray[np.float64]:
     if name is None:
         return np.ones(table.height)
-    column = table.column(name, "weight column")
+    column = table.column(_column_name(name), "weight column")
     weights = column.floats() if column.kind == "number" else np.full(table.height, np.nan)
     unusable = ~((weights >= 0) & (weights < np.inf))
     _refuse_any(table, column, unusable, "a weight must be a finite number, 0 or more")

@@ -14,7 +14,7 @@ from rulewood.run.cells import plain, written
 from rulewood.run.inputs import checked_column
 from rulewood.run.labelled import Labelled, known_table, named_targets, target_input, with_outcomes
 from rulewood.run.predict import Decisions, decide
-from rulewood.run.rules import rules_of
+from rulewood.run.rules import Rule, rules_of
 from rulewood.run.scores import Group, Score, Scores
 from rulewood.run.tallies import class_weights, moments
 from rulewood.table.columns import Table
@@ -100,8 +100,7 @@ def _score_numbers(decisions: Decisions, rows: Labelled, at: int) -> Score:
             count,
             literal(weight),
             weight / total,
-            name=rule.leaf.name,
-            line=rule.line,
+            **_whereabouts(rule),
             mean=mean if weight else None,
             rmse=miss if weight else None,
         )
@@ -151,7 +150,7 @@ def _score_classes(
         return Group(decision, count, literal(weight), weight / total, **figures, **place)  # type: ignore[arg-type]
 
     per_rule = [
-        group(rule.leaf.values[at], count, tallies, name=rule.leaf.name, line=rule.line)
+        group(rule.leaf.values[at], count, tallies, **_whereabouts(rule))
         for rule, count, tallies in zip(rules, *tally(decisions.leaves, len(rules)), strict=True)
     ]
     if not comparable and positive is None:
@@ -166,6 +165,10 @@ def _score_classes(
         rates=base,
         **(_agreement(outcomes, choices, by_decision) if comparable else {}),
     )
+
+
+def _whereabouts(rule: Rule) -> dict[str, Any]:
+    return {"name": rule.leaf.name, "line": rule.line, "column": rule.column}
 
 
 def _decided(decisions: Decisions, at: int) -> tuple[NDArray[Any], Sequence[Value]]:

@@ -7,6 +7,7 @@ from attrs import field, frozen
 
 from rulewood.errors import counted
 from rulewood.run.reports import Report
+from rulewood.run.rules import place_text
 from rulewood.text.layout import aligned
 from rulewood.text.printer import literal_text, name_text
 from rulewood.tree.values import Value
@@ -34,6 +35,7 @@ class Group:
     coverage: float
     name: str | None = field(default=None, kw_only=True)
     line: int | None = field(default=None, kw_only=True)
+    column: int | None = field(default=None, kw_only=True)
     rates: Mapping[Value, float] | None = _by_class()
     rate: float | None = field(default=None, kw_only=True)
     lift: float | None = field(default=None, kw_only=True)
@@ -132,7 +134,9 @@ def _confusion(score: Score) -> str:
 
 def _places(rules: Sequence[Group]) -> list[_Column]:
     lined = any(rule.line for rule in rules)
-    numbers = [str(rule.line or "") if lined else str(at) for at, rule in enumerate(rules, 1)]
+    numbers = [
+        place_text(it.line, it.column) if lined else str(at) for at, it in enumerate(rules, 1)
+    ]
     names = ["" if rule.name is None else literal_text(rule.name) for rule in rules]
     columns: list[_Column] = [("line" if lined else "rule", ">", numbers)]
     return [*columns, ("name", "<", names)] if any(names) else columns
