@@ -87,8 +87,6 @@ def _table_rows(tree: Tree, path: str, args: Namespace) -> Iterator[tuple[str, d
 
     from rulewood.run.inputs import cell, loaded, validated
 
-    if path == args.rules == "-":
-        raise RulewoodError("standard input can hold the rules or the row, but not both.")
     table = loaded(tree, table_file(path, args), (), on_note=show_note)
     if args.row is not None:
         if not 1 <= args.row <= table.height:

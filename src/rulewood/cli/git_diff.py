@@ -42,7 +42,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    words = [word for word in args.words if word != "--"]
+    words = args.words
     if len(words) == 1:
         print(f"* Unmerged path {words[0]}")
         return 0
@@ -64,9 +64,7 @@ def _decisions(old: _Blob, new: _Blob) -> str:
         if len(trees) == 1:
             size = counted(len(leaves(trees[0])), "rule")
             return f"A new file of {size}." if new.exists else f"A file of {size} is deleted."
-        return as_text(Comparison(trees[0], trees[1])).replace(
-            "with --limit", "with rulewood diff --limit"
-        )
+        return as_text(Comparison(trees[0], trees[1], abridge=True))
     except RulewoodError as error:
         return f"Decisions cannot be compared:\n{error}"
 

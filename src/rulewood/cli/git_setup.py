@@ -52,12 +52,11 @@ def run(args: Namespace) -> int:
 def _settings() -> dict[str, str]:
     """Commands that work whatever git's PATH is, and leave the job to git if this Python is gone.
 
-    -P keeps the repository's own modules from being imported. Some versions of argparse use up
-    one `--` before they reach a path that starts with a dash, so there are two.
+    -P keeps the repository's own modules from being imported.
     """
     rulewood = f"{shlex.quote(Path(sys.executable).as_posix())} -P -m rulewood"
     return {
-        "diff.rulewood.command": f'f() {{ {rulewood} git-diff -- -- "$@" || '
+        "diff.rulewood.command": f'f() {{ {rulewood} git-diff -- "$@" || '
         'git diff --no-index --no-ext-diff -- "$2" "$5" || true; }; f',
         "merge.rulewood.name": "rulewood's merge of decision rules",
         "merge.rulewood.driver": f"{rulewood.replace('%', '%%')} merge %O %A %B -o %A "

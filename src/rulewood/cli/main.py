@@ -1,14 +1,17 @@
 """Pick the command, run it, and turn what went wrong into an exit status."""
 
 import argparse
-import io
 import os
+import re
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
+from typing import Any
 
 from rulewood import __version__
+from rulewood.cli.process import leave_ascii_locale, prepare_streams, unwind_on_signals
 from rulewood.errors import RulewoodError, did_you_mean
 
 # Each is a module in this package with `configure(parser)` and `run(args) -> int`. Only the one
@@ -33,6 +36,9 @@ COMMANDS = {
     "git-setup": "make git diff and merge rule files by their meaning",
     "git-diff": "the diff driver that git-setup gives to git",
 }
+# The arguments that name something to read, in any command.
+_SOURCES = ("rules", "data", "words", "start", "validation", "old", "new", "base", "ours", "theirs")
+_OPERAND = "\0"  # no real argument holds it
 
 
 def _overview() -> argparse.ArgumentParser:
@@ -67,34 +73,82 @@ def _dispatch(words: list[str]) -> int:
         allow_abbrev=False,
     )
     command.configure(parser)
-    args, unknown = parser.parse_known_intermixed_args(rest)
-    if unknown:
-        options = [word for word in parser.format_help().split() if word.startswith("--")]
-        hint = did_you_mean(unknown[0], options) or f" See `rulewood {name} --help`."
-        raise RulewoodError(f"`rulewood {name}` does not take `{unknown[0]}`.{hint}")
+    args = _parsed(parser, rest)
+    if name != "git-diff":  # git's paths are only labels
+        _require_one_standard_input(args)
     status: int = command.run(args)
     sys.stdout.flush()
     return status
 
 
+def _parsed(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
+    """Options may stand anywhere before `--`. Some versions of argparse then lose the `--`."""
+    end = words.index("--") if "--" in words else len(words)
+    marked = [*words[:end], *(_OPERAND + word for word in words[end + 1 :])]
+    args, unknown = parser.parse_known_intermixed_args(marked)
+    if unknown:
+        word = _unmarked(unknown[0])
+        options = re.findall(r"--[a-z][a-z-]*", parser.format_help())
+        hint = did_you_mean(word.partition("=")[0], options) if word.startswith("-") else ""
+        hint = hint or f" See `{parser.prog} --help`."
+        raise RulewoodError(f"`{parser.prog}` does not take `{word}`.{hint}")
+    return argparse.Namespace(**{name: _unmarked(value) for name, value in vars(args).items()})
+
+
+def _unmarked(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_unmarked, value))
+    return value.removeprefix(_OPERAND) if isinstance(value, str) else value
+
+
+def _require_one_standard_input(args: argparse.Namespace) -> None:
+    values = [getattr(args, name, None) for name in _SOURCES]
+    if sum((value if isinstance(value, list) else [value]).count("-") for value in values) > 1:
+        raise RulewoodError(
+            "`-` is given twice, and standard input can be read only once: it can hold one input "
+            "or the other, but not both. Name a file for one of them."
+        )
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one command and return its exit status."""
-    for stream in sys.stdout, sys.stderr:
-        if isinstance(stream, io.TextIOWrapper):  # rules are UTF-8 whatever the locale
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    """Run one command and return its exit status. Without `argv`, the process is ours to set up."""
+    signals = []
+    if argv is None:
+        leave_ascii_locale()
+        signals = unwind_on_signals()
+    prepare_streams()
     try:
         return _dispatch(list(sys.argv[1:] if argv is None else argv))
-    except RulewoodError as error:
-        located = ": error" in str(error).partition("\n")[0]  # a diagnostic starts with its place
-        print(error if located else f"error: {error}", file=sys.stderr)
-    except KeyboardInterrupt:
-        return 128 + signal.SIGINT
-    except MemoryError:
-        print("error: out of memory. Try fewer rows or columns.", file=sys.stderr)
-    except OSError as error:
-        if sys.stdout is sys.__stdout__:  # or Python's last flush would fail again, noisily
-            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    except (Exception, KeyboardInterrupt) as error:
+        if signals or isinstance(error, KeyboardInterrupt):  # libraries may turn it into any error
+            return 128 + (signals[0] if signals else signal.SIGINT)
+        if not isinstance(error, RulewoodError | MemoryError | OSError | UnicodeEncodeError):
+            raise
         if isinstance(error, BrokenPipeError):
             return 141
-        print(f"error: {error.filename or 'standard output'}: {error.strerror}", file=sys.stderr)
-    return 2
+        with suppress(OSError):
+            print(_complaint(error), file=sys.stderr)
+        return 2
+    finally:
+        _flush_or_drop()
+
+
+def _complaint(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "error: out of memory. Try fewer rows or columns."
+    if isinstance(error, UnicodeEncodeError):
+        return f"error: {error.object[:80]!r} is not UTF-8 text. Set the terminal to UTF-8."
+    if isinstance(error, OSError):
+        return f"error: {error.filename or 'standard output'}: {error.strerror or error}"
+    located = ": error" in str(error).partition("\n")[0]  # a diagnostic starts with its place
+    return str(error) if located else f"error: {error}"
+
+
+def _flush_or_drop() -> None:
+    """Discard what cannot be written, or Python's last flush would fail again, noisily."""
+    for stream in sys.stdout, sys.stderr:
+        try:
+            stream.flush()
+        except OSError:
+            if stream in (sys.__stdout__, sys.__stderr__):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -5,7 +5,6 @@ from typing import Any
 
 from rulewood.cli.console import column_names
 from rulewood.cli.table_options import add_table_options
-from rulewood.errors import RulewoodError
 from rulewood.tree.nodes import Tree
 from rulewood.tree.schema import schema_of
 
@@ -33,8 +32,6 @@ def add_outcome_options(parser: ArgumentParser, blending: str) -> None:
 
 def outcome_options(args: Namespace, tree: Tree) -> dict[str, Any]:
     """The keyword arguments for `score` and `recount`."""
-    if args.rules == args.data == "-":
-        raise RulewoodError("standard input can hold the rules or the data, but not both.")
     several = args.target and len(schema_of(tree).targets) > len(args.target)
     target = column_names(args.target) if several else args.target
     return {"target": target, "weight": args.weight, "missing": args.missing}

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("rules", metavar="RULES", help="a rule file")
+    add("rules", metavar="RULES", help="the rule file, or - for standard input")
     add("data", metavar="DATA", help="CSV, TSV, xlsx, Parquet or JSON Lines; - is standard input")
     add_output(parser, "OUT")
     add("--explain", action="store_true", help="add `rule`: the name or line of the rule reached")
@@ -56,8 +56,6 @@ def run(args: Namespace) -> int:
     from rulewood.table.writing import output_format, write_table
     from rulewood.text.mistakes import require_runnable
 
-    if args.rules == args.data == "-":
-        raise RulewoodError("standard input can give the rules or the data, not both.")
     form = output_format(args.output, args.output_format)
     tree = read_rules(args.rules)
     require_runnable(tree)
