@@ -1,6 +1,5 @@
 """Giving a file's cells their type: as the rules expect it, or else as the cells suggest."""
 
-import shlex
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 
@@ -9,7 +8,7 @@ import polars as pl
 from rulewood.errors import RulewoodError, counted, listing
 from rulewood.notes import Note, OnNote
 from rulewood.table.conventions import Conventions
-from rulewood.table.levels import Levels, distinct
+from rulewood.table.levels import Levels, distinct, trimmed
 from rulewood.table.notations import (
     DATES,
     LEADING_ZERO,
@@ -17,24 +16,32 @@ from rulewood.table.notations import (
     Notation,
     Readings,
     has_time_of_day,
+    markers,
     narrowed,
     numeral,
     recognised,
 )
-from rulewood.table.numbers import exact_numbers, plain_numbers
-from rulewood.table.options import option
+from rulewood.table.numbers import SERIAL_DATES, exact_numbers, plain_numbers
+from rulewood.table.options import option, shell_word
 from rulewood.table.sheet import Sheet
 from rulewood.table.spellings import as_listed, unified
 from rulewood.tree.schema import Input
 from rulewood.tree.values import Kind
 
-MARKERS = (
-    *("na", "n/a", "n.a.", "nan", "-nan", "<na>", "nat", "null", "none", "nil", "\\n"),
-    *("?", "-", "--", "—", "——", "–", ".", "/"),
-    *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
-)
-_MAYBE_TYPED = r"(?i)^\W*(\d|true$|false$|[adfjmnos][a-z]{2,8}\W+\d)"  # last: a month first
+_WEEKDAY, _MONTH = r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+", r"[adfjmnos][a-z]{2,8}\W+"
+_MAYBE_TYPED = rf"(?i)^\W*(true$|false$|({_WEEKDAY})?({_MONTH})?\d)"
+_WITH_UNIT = r"^[-+]?[0-9][0-9.,]* ?([^0-9\s.,+-][^0-9]{0,5})$"
+# In one letter case, no two look alike; and none of these can be a number, a date or a boolean.
+_ID_FORMS = [
+    form
+    for lower in (
+        r"^([a-z]+[_-]?[0-9]+|[a-z][a-z0-9.]*[_@][a-z0-9_@.-]*[a-z0-9])$",
+        r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$",
+    )
+    for form in (lower, lower.upper())
+]
 _FEW = 12
+_SAMPLE = 200
 
 
 class CellReader:
@@ -68,6 +75,15 @@ class CellReader:
             return numbers
         return numbers if self._conventions.allows_point(name) else None
 
+    def are_plain_ids(self, cells: pl.Series) -> bool:
+        """Whether a long column is text that needs no tidying, told without hashing its cells."""
+        if cells.dtype != pl.String or len(cells) < _SAMPLE or cells.name in self._inputs:
+            return False
+        sample = cells[:_SAMPLE]
+        if self._sheet.file.missing_values or sample.n_unique() < _SAMPLE:
+            return False
+        return any(all(c.str.contains(form).all() for c in (sample, cells)) for form in _ID_FORMS)
+
     def typed(
         self, cells: pl.Series, place: Callable[[int], str], raw: pl.Series | None = None
     ) -> pl.Series:
@@ -82,13 +98,14 @@ class CellReader:
         if (numbers := self.quickly(cells)) is not None:
             return self._without_named_numbers(numbers)
         raw = distinct(cells) if raw is None else raw
-        levels = Levels(cells, raw, raw.str.strip_chars(), place)
+        levels = Levels(cells, raw, trimmed(raw), place)
         levels = levels.where(~levels.texts.is_in(["", *self._sheet.file.missing_values]))
         if kind is None:
             values = self._guessed(levels)
         else:
             values = self._text(levels) if kind == "text" else self._required(levels, kind)
         if values is None:
+            self._note_units(levels)
             values = self._text(levels)
         if values.dtype == pl.String and len(levels.raw) == len(raw) and values.equals(raw):
             return cells
@@ -125,6 +142,15 @@ class CellReader:
             known = recognised(readings)
         if not (known | marked).all():
             odd = levels.first(~(known | marked))
+            if (
+                kind == "date"
+                and texts.cast(pl.Float64, strict=False).is_between(*SERIAL_DATES)[odd]
+            ):
+                raise RulewoodError(
+                    f"{levels.place(odd)}: the rules expect a date, but `{texts[odd]}` looks like "
+                    "a spreadsheet's serial number for one. Format the column as dates, and save "
+                    "it again."
+                )
             wanted = {"boolean": "true or false", "date": "a date such as 2024-01-31"}
             raise RulewoodError(
                 f"{levels.place(odd)}: the rules expect {wanted.get(kind, 'a number')}, but the "
@@ -207,7 +233,7 @@ class CellReader:
             self._on_note(Note("mixed-column", said, important=codes, details=levels.name))
             return
         more = f" (nor are {counted(word_rows - 1, 'more cell')})" if word_rows > 2 else ""
-        name = shlex.quote(levels.name) if " " in levels.name else levels.name
+        name = shell_word(levels.name)
         raise RulewoodError(
             f"{levels.place(odd)}: `{word}` is not a {notation.kind}{more}, but "
             f"{counted(value_rows, 'other cell is', 'other cells are')}. Correct it, take it as "
@@ -226,16 +252,25 @@ class CellReader:
             self._on_note(Note("time-of-day", said, details=levels.name))
         return readings[choice]
 
+    def _note_units(self, levels: Levels) -> None:
+        """Many different `12 kg` or `3万` are most likely not meant as categories."""
+        if len(levels.texts) <= _FEW or levels.name in (*self._categorical, *self._inputs):
+            return
+        units = narrowed(levels.texts[:_SAMPLE]).str.extract(_WITH_UNIT)
+        if 2 * units.count() > len(units) and units.drop_nulls().n_unique() <= 3:
+            odd = levels.first(units.is_not_null())
+            said = (
+                f"{levels.place(odd)}: `{levels.texts[odd]}` is not a number, so the column is "
+                f"taken as {len(levels.texts):,} categories. Move the unit to the header, or "
+                f"confirm it with `--categorical {shell_word(levels.name)}`."
+            )
+            self._on_note(Note("unit-in-cells", said, important=True, details=levels.name))
+
     def _note_markers(self, levels: Levels, marked: pl.Series) -> None:
         if marked.any():
             shown = listing(f"`{text}`" for text in dict.fromkeys(levels.texts.filter(marked)))
             said = f"column `{levels.name}`: took {shown} as missing."
             self._on_note(Note("missing-markers", said, details=levels.name))
-
-
-def markers(texts: pl.Series) -> pl.Series:
-    """Which cells are the usual markers of a missing value."""
-    return texts.str.to_lowercase().is_in(MARKERS)
 
 
 def _booleans(texts: pl.Series) -> pl.Series:
@@ -254,11 +289,11 @@ def _are_codes(levels: Levels, texts: pl.Series, known: pl.Series) -> bool:
         raise RulewoodError(
             f"{levels.place(odd)}: `{levels.texts[odd]}` lacks the `{first[0]}` that other cells "
             "have, so its size is unclear. Use one unit for the whole column, or take it as "
-            f"categories with `--categorical {levels.name}`."
+            f"categories with `--categorical {shell_word(levels.name)}`."
         )
     long = texts.str.contains(r"^[0-9]{19,}$")
     return bool(long.any()) and texts.filter(long).cast(pl.UInt64, strict=False).has_nulls()
 
 
 def _missing_option(word: str) -> str:
-    return option("missing_values", shlex.quote(word[:60]) if " " in word else word[:60])
+    return option("missing_values", shell_word(word[:60]))

@@ -90,7 +90,7 @@ class Table:
             known = [other for other in self.names or self.columns if other != name]
             raise RulewoodError(
                 f"the data has no {role} `{name}`.{did_you_mean(name, known)} "
-                f"Its columns are: {listing(known, 12)}."
+                f"Its columns are: {listing(known, 12) or 'none'}."
             )
         return self.columns[name]
 

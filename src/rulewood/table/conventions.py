@@ -7,9 +7,9 @@ import polars as pl
 
 from rulewood.errors import RulewoodError
 from rulewood.notes import Note, OnNote
-from rulewood.table.levels import Levels
+from rulewood.table.levels import Levels, trimmed
 from rulewood.table.notations import Notation, Readings, fitting, narrowed, recognised
-from rulewood.table.options import option
+from rulewood.table.options import option, shell_word
 from rulewood.table.sheet import Sheet
 
 _SAMPLE_ROWS = 1000
@@ -103,12 +103,13 @@ class Conventions:
         raise RulewoodError(
             f"{levels.place(odd)}: `{levels.texts[odd]}` does not fit {flag}"
             f"{'' if asked else ', which other rows follow'}. Write every {notation.kind} in the "
-            f"column in the same way, or take it as text with `--categorical {levels.name}`."
+            "column in the same way, or take it as text with "
+            f"`--categorical {shell_word(levels.name)}`."
         )
 
 
 def _readings(notation: Notation, cells: pl.Series) -> Readings:
-    return notation.readings(narrowed(cells.drop_nulls().unique().str.strip_chars()))
+    return notation.readings(narrowed(trimmed(cells.drop_nulls().unique())))
 
 
 def _first_difference(readings: Readings, choices: list[str]) -> int | None:

@@ -1,6 +1,5 @@
 """From the grid of a CSV file or a worksheet to batches: spare columns, blank rows and totals."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -10,18 +9,18 @@ from numpy.typing import NDArray
 
 from rulewood.errors import RulewoodError, counted, listing
 from rulewood.notes import Note
+from rulewood.table.asides import (
+    CLOSING_ROWS,
+    SUBTOTALS,
+    body_height,
+    row_texts,
+    starts_with_units,
+    totals_label,
+)
 from rulewood.table.frames import checked_names
 from rulewood.table.header import Header
 from rulewood.table.options import TableFile, option
 from rulewood.table.sheet import Batch, no_rows
-
-_SUBTOTALS = ["Subtotal", "subtotal", "SUBTOTAL", "小计", "小計"]
-_TOTALS = (
-    r"(?i)^\s*((grand |sub-? ?)?totals?( général| general)?|sum|average|summe|gesamt|totale"
-    r"|[合总總共小]\s*[计計]|总和|汇总|平均值?|итого|всего|합계)\s*([:：]|[(（].*[)）])?\s*$"
-)
-_FIGURES = r"^[\W\d_]*$"
-_CLOSING_ROWS = 20
 
 
 class Grid(NamedTuple):
@@ -73,15 +72,11 @@ def _filled(cells: pl.DataFrame) -> NDArray[np.bool_]:
     return flat.to_numpy().reshape(cells.width, cells.height).T
 
 
-def _texts(cells: pl.DataFrame, index: int) -> tuple[str, ...]:
-    return tuple("" if cell is None else str(cell).strip() for cell in cells.row(index))
-
-
 def _filled_height(cells: pl.DataFrame) -> int:
     """The height without the blank rows at the end."""
-    if cells.height and any(_texts(cells, -1)):
+    if cells.height and any(row_texts(cells, -1)):
         return cells.height
-    for start in max(0, cells.height - _CLOSING_ROWS), 0:
+    for start in max(0, cells.height - CLOSING_ROWS), 0:
         if len(used := np.flatnonzero(_filled(cells[start:]).any(axis=1))):
             return start + int(used[-1]) + 1
     return 0
@@ -113,26 +108,34 @@ def _batch(grid: Grid, header: Header, file: TableFile, first: bool, last: bool)
         notes.append(Note("title-rows", said))
     kept = np.ones(len(rows), bool)
     if last:
-        kept[_filled_height(cells) :] = False
+        end = _filled_height(cells)
+        kept[end:] = False
+        if bare := int((widths[end:] > 1).sum()):
+            said = f"left out {counted(bare, 'row')} of empty cells at the end of {file.name}."
+            notes.append(Note("empty-rows", said))
     # A blank line is no case, unless the table has one column; a line of separators is one.
     if cells.width > 1 and len(narrow := np.flatnonzero(widths <= 1)):
         kept[narrow] &= _filled(cells[narrow]).any(axis=1)
     leading = cells.to_series()
     worded = cells.width > 1 and leading.dtype == pl.String
-    marked = leading.is_in([leading.name, *_SUBTOTALS]).arg_true() if worded else ()
+    marked = leading.is_in([leading.name, *SUBTOTALS]).arg_true() if worded else ()
     aside = np.zeros(len(rows), bool)
     for index in marked:
-        if _texts(cells, index) == tuple(cells.columns):
+        if row_texts(cells, index) == tuple(cells.columns):
             kept[index] = False
             said = f"left out row {rows[index]} of {file.name}, which repeats the header."
             notes.append(Note("repeated-header", said))
         else:
-            aside[index] = leading[index] in _SUBTOTALS and _totals_label(cells, index) is not None
+            aside[index] = leading[index] in SUBTOTALS and totals_label(cells, index) is not None
     if not kept.all():
         cells, rows, widths, aside = cells.filter(kept), rows[kept], widths[kept], aside[kept]
     if last and cells.width > 1:
-        aside[_body_height(cells, rows, widths) :] = True
+        aside[body_height(cells, rows, widths) :] = True
     notes += _aside_notes(cells, rows, aside, file)
+    if first and starts_with_units(cells):
+        aside[0] = True
+        said = f"left out row {rows[0]} of {file.name}, which holds units or dashes, not values."
+        notes.append(Note("units-row", said, important=True))
     needed = max(place for place, name in enumerate(header.names, 1) if name)
     if cells.width > 1 and len(short := np.flatnonzero((widths < needed) & ~aside)):
         said = (
@@ -143,41 +146,13 @@ def _batch(grid: Grid, header: Header, file: TableFile, first: bool, last: bool)
     return Batch(cells, rows, grid.done, aside if aside.any() else None, tuple(notes))
 
 
-def _totals_label(cells: pl.DataFrame, index: int) -> str | None:
-    """The column in which a row says `Total`, if the rest of the row is figures or empty."""
-    row = pl.Series(_texts(cells, index), dtype=pl.String)
-    words = (~row.str.contains(_FIGURES)).arg_true()
-    if len(words) == 1 and row.str.contains(_TOTALS)[words[0]]:
-        return str(cells.columns[words[0]])
-    return None
-
-
-def _body_height(cells: pl.DataFrame, rows: NDArray[np.int64], widths: NDArray[np.int64]) -> int:
-    """The height without the totals and the footnotes that close the table."""
-    height = cells.height
-    for index in range(height - 1, max(0, height - _CLOSING_ROWS), -1):
-        first, *others = _texts(cells, index)
-        if not any(others) and not re.match(r"[-+.]?\d", first):
-            apart = rows[index] > rows[index - 1] + 1 or widths[index] == 1
-            blank_above = not any(_texts(cells, index - 1))
-            if first and (apart or blank_above) and cells.width > 2:
-                height = index
-            if not first or not _totals_label(cells, index):
-                continue
-        name = _totals_label(cells, index)
-        if name is None or (cells[name] == cells[index, name]).sum() > 1:  # `total` as a value
-            break
-        height = index
-    return height
-
-
 def _aside_notes(
     cells: pl.DataFrame, rows: NDArray[np.int64], aside: NDArray[np.bool_], file: TableFile
 ) -> list[Note]:
     labels = [
         f"row {rows[index]} (`{label[:30]}`)"
         for index in np.flatnonzero(aside).tolist()
-        if (label := next(filter(None, _texts(cells, index)), None))
+        if (label := next(filter(None, row_texts(cells, index)), None))
     ]
     if not labels:
         return []

@@ -6,10 +6,19 @@ from functools import cached_property
 import polars as pl
 from attrs import evolve, frozen
 
+_PADDING = "\0\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u2060\u3000\ufeff" + "".join(
+    map(chr, range(0x2000, 0x200C))
+)
+
 
 def distinct(cells: pl.Series) -> pl.Series:
     """A column's texts, each once, in order of appearance."""
     return cells.unique(maintain_order=True).drop_nulls()
+
+
+def trimmed(texts: pl.Series) -> pl.Series:
+    """Without outer spaces, those of no width included, or the NULs that pad fixed-width text."""
+    return texts.str.strip_chars(_PADDING)
 
 
 @frozen(eq=False, slots=False)

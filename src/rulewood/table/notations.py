@@ -13,17 +13,27 @@ from rulewood.tree.values import Kind
 
 Readings = Mapping[str, pl.Series]
 LEADING_ZERO = r"^0[0-9]+$"
+_MARKERS = (
+    *("na", "n/a", "n.a.", "nan", "-nan", "<na>", "nat", "null", "none", "nil", "\\n"),
+    *("?", "-", "--", "—", "——", "–", ".", "/"),
+    *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
+)
 _WIDE = {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)} | {
     "\u3000": " ",
     "\u00a0": " ",
     "\u2009": " ",
     "\u202f": " ",
     "\u2212": "-",
+    "\u2013": "-",
     "\u2019": "'",
     "∞": "inf",
 }
 _CURRENCY = "[$€£¥￥₹]"
 _MONTHS = "january|february|march|april|may|june|july|august|september|october|november|december"
+_WEEKDAY = (
+    r"(?i)^(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?\.?,? +"
+    r"|[ ,]*(星期|周)[一二三四五六日天]$"
+)
 _TIME = (
     r"(?i)[ T,]+[0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)?"
     r" ?([ap]m)? ?(z|utc|[-+][0-9:]{2,5})?$"
@@ -46,16 +56,21 @@ def narrowed(cells: pl.Series) -> pl.Series:
     return cells.str.replace_many(list(_WIDE), list(_WIDE.values()))
 
 
+def markers(texts: pl.Series) -> pl.Series:
+    """Which cells are the usual markers of a missing value."""
+    return texts.str.to_lowercase().is_in(_MARKERS)
+
+
 def numeral(cells: pl.Series, decimal: str) -> pl.Series:
     """Numbers with the given decimal mark, spelt as programs spell them."""
     mark, group = (r"\.", ",") if decimal == "point" else (",", r"\.")
     grouped = "|".join(f"[1-9][0-9]{{0,2}}({gap}[0-9]{{3}})+" for gap in (group, " ", "'"))
     indian = "|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}" if decimal == "point" else ""
     body = f"(([0-9]+|{grouped}{indian})({mark}[0-9]*)?|{mark}[0-9]+)"
-    forms = f"{body}( ?%|e[-+]?[0-9]+| ?{_CURRENCY})?|{_CURRENCY} ?-?{body}|inf(inity)?"
+    forms = f"{body}( ?%|e[-+]?[0-9]+| ?({_CURRENCY}|元))?|{_CURRENCY} ?-?{body}|inf(inity)?"
     text = pl.first()
     plain = (
-        text.str.replace_all(f"{group}|[ ']|{_CURRENCY}", "")
+        text.str.replace_all(f"{group}|[ '元]|{_CURRENCY}", "")
         .str.replace(",", ".", literal=True)
         .str.replace("%", "e-2", literal=True)
     )
@@ -68,7 +83,7 @@ def _numbers(cells: pl.Series) -> Readings:
 
 
 def _dates(cells: pl.Series) -> Readings:
-    days = cells.str.replace(_TIME, "")
+    days = cells.str.replace(_TIME, "").str.replace(_WEEKDAY, "")
     if days.str.contains(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$").all():
         return dict.fromkeys(DATE_ORDERS, _checked(days.str.to_date("%Y-%m-%d", strict=False)))
     d, y = "([0-9]{1,2})", "([0-9]{4})"

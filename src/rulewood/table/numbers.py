@@ -1,6 +1,7 @@
 """Numerals as numbers, with whole numbers kept exact."""
 
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,11 +9,14 @@ import polars as pl
 
 from rulewood.errors import RulewoodError
 from rulewood.table.levels import Levels
+from rulewood.table.options import shell_word
 from rulewood.table.sheet import Sheet
 from rulewood.tree.schema import Input
 from rulewood.tree.values import EXACT_INTEGERS
 
 _SAMPLE = 64
+_DATED = re.compile(r"(?i)(?<![a-z])(date|dob|datum|opened|created)(?![a-z])|日期|时间|_(at|on)$")
+SERIAL_DATES = 20_000, 70_000  # as a spreadsheet counts the days from 1954 to 2091
 
 
 def plain_numbers(cells: pl.Series, zeros: bool, fractions: bool) -> pl.Series | None:
@@ -21,7 +25,7 @@ def plain_numbers(cells: pl.Series, zeros: bool, fractions: bool) -> pl.Series |
     `zeros` allows leading zeros, and `fractions` decimal points.
     """
     sample = [cell for cell in cells[:_SAMPLE].to_list() if cell]
-    if sample and not sample[0][-1].isdigit():
+    if pl.Series(sample, dtype=pl.String).cast(pl.Float64, strict=False).has_nulls():
         return None
     whole = not any("." in cell for cell in sample)
     numbers = cells.cast(pl.Int64 if whole else pl.Float64, strict=False)
@@ -42,6 +46,13 @@ def are_moderate(floats: pl.Series) -> bool:
     total: Any = floats.sum()  # `min` and `max` pass over NaN
     ends: Any = floats.min() or 0, floats.max() or 0
     return not math.isnan(total) and max(map(abs, ends)) < EXACT_INTEGERS
+
+
+def may_be_serial_dates(values: pl.Series) -> bool:
+    """Whether a column's name speaks of a date, and its numbers are all a date's day counts."""
+    if not values.dtype.is_numeric() or not _DATED.search(values.name):
+        return False
+    return bool(values.count() and values.is_between(*SERIAL_DATES).all())
 
 
 def _shows_point(cell: str) -> bool:
@@ -75,7 +86,7 @@ def exact_numbers(numerals: pl.Series, floats: pl.Series, levels: Levels) -> pl.
             raise RulewoodError(
                 f"{levels.place(level)}: `{levels.texts[level]}` cannot be held exactly in a "
                 "column that also has fractions. Round those, or take the column as text with "
-                f"`--categorical {levels.name}`."
+                f"`--categorical {shell_word(levels.name)}`."
             )
     return floats
 

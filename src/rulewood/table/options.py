@@ -1,6 +1,8 @@
 """A table file, and what the user says about how to read it. Light to import."""
 
 import os
+import re
+import shlex
 from collections.abc import Collection, Iterable
 from typing import IO, Any
 
@@ -33,7 +35,9 @@ def _one_of(choices: Collection[str]) -> Any:
 def _path(path: Any) -> str:
     if not isinstance(path, str | os.PathLike):
         raise RulewoodError(f"a table file is named by its path, not by {type(path).__name__}.")
-    return os.fsdecode(path)
+    if "\0" in (name := os.fsdecode(path)):
+        raise RulewoodError(f"{name!r:.80} is not the path of a file.")
+    return name
 
 
 def _separator(word: Any) -> str | None:
@@ -99,6 +103,11 @@ class TableFile:
 def format_of(path: str) -> str | None:
     """The format that a file's extension stands for."""
     return next((name for name, ends in _EXTENSIONS.items() if path.lower().endswith(ends)), None)
+
+
+def shell_word(text: str) -> str:
+    """Text as a message offers it for a command line: in quotes only if a shell needs them."""
+    return text if re.fullmatch(r"[\w@%+=:,./\x80-\U0010ffff-]+", text) else shlex.quote(text)
 
 
 def option(name: str, *values: str) -> str:

@@ -17,14 +17,15 @@ from rulewood.errors import RulewoodError, did_you_mean, listing, require_known
 from rulewood.files import StrPath
 from rulewood.kernels import in_parallel
 from rulewood.notes import Note, OnNote, notifier
-from rulewood.table.cells import CellReader, markers
+from rulewood.table.cells import CellReader
 from rulewood.table.columns import Table
 from rulewood.table.formats import open_sheet
 from rulewood.table.frames import Wanted
 from rulewood.table.from_polars import polars_column
 from rulewood.table.from_python import Place
 from rulewood.table.levels import distinct
-from rulewood.table.numbers import are_moderate
+from rulewood.table.notations import markers
+from rulewood.table.numbers import are_moderate, may_be_serial_dates
 from rulewood.table.options import TableFile
 from rulewood.table.sheet import Batch, NotPlain, Sheet, no_rows
 from rulewood.tree.schema import Input
@@ -52,7 +53,7 @@ def read_table(
     sheet = open_sheet(
         evolve(path, **options) if isinstance(path, TableFile) else TableFile(path, **options)
     )
-    categorical, ignore = ([x] if isinstance(x, str) else list(x) for x in (categorical, ignore))
+    categorical, ignore = map(_names, (categorical, ignore))
     for name in *categorical, *ignore:
         if name not in sheet.names:
             raise RulewoodError(
@@ -62,6 +63,12 @@ def read_table(
     names = [name for name in sheet.names if name not in ignore]
     columns, _ = _read_whole(sheet, names, {}, categorical, (), _once(notifier(on_note)))
     return pl.DataFrame(columns)
+
+
+def _names(names: Any) -> list[Any]:
+    if names is None:
+        return []
+    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
 
 
 def file_table(
@@ -190,11 +197,20 @@ def _read_whole(
         if not labelled.all():
             kept = pl.int_range(len(rows), eager=True).set(~labelled, None)
             typed, cells = (valmap(lambda c: c.gather(kept), part) for part in (typed, cells))
+    typed |= {n: cells[n] for n in names if n not in typed and reader.are_plain_ids(cells[n])}
     texts = [cells[n] for n in names if n not in typed and cells[n].dtype == pl.String]
     raws = {raw.name: raw for raw in _each(distinct, texts)}
-    return [
+    columns = [
         typed[n] if n in typed else reader.typed(cells[n], place, raws.get(n)) for n in names
-    ], rows
+    ]
+    for column in columns:
+        if column.name not in inputs and sheet.separator and may_be_serial_dates(column):
+            said = (
+                f"column `{column.name}` is taken as numbers, but they look like a spreadsheet's "
+                "serial numbers for dates. If they are, format them as dates and save again."
+            )
+            on_note(Note("serial-dates", said, important=True, details=column.name))
+    return columns, rows
 
 
 def _ends_in_sums(targets: Iterable[pl.Series], columns: Iterable[pl.Series]) -> bool:

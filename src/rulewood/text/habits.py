@@ -32,7 +32,8 @@ _ANYWHERE = (
     (r"(?i)\b(?:elseif|elsif)\b", "`{0}` is not a keyword", "write `else if`"),
     (r"\d{4}-\d\d-\d\d[T ]\d\d?:[\d:.]+", "a date has no time of day", _DATE),
     (
-        r"(?<![\w.])(?:\d{4}([-/.年])\d\d?[-/.月]\d\d?日?|\d\d?[-/.]\d\d?[-/.]\d{4})(?![\w.])",
+        r"(?<![\w.])(?!\d{4}-\d\d-\d\d)"
+        r"(?:\d{4}([-/.年])\d\d?[-/.月]\d\d?日?|\d\d?[-/.]\d\d?[-/.]\d{4})(?![\w.])",
         "`{0}` is not a date in a form that rules can read",
         _DATE,
     ),

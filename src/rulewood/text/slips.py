@@ -210,6 +210,8 @@ def _of_tests(scene: Scene) -> Iterator[Slip]:
 
 def _of_branches(scene: Scene) -> Iterator[Slip]:
     found, previous, nesting = scene.found, scene.previous, scene.nesting
+    if scene.within == "CASE" and re.match(r"(?i)or\s+else\b", scene.text[found.start :]):
+        yield scene.slip("a `match` needs another `case` before its `or else`", _FORMS["MATCH"])
     if scene.within == "CASE":
         yield scene.slip(
             f"{scene.it} cannot stand here, in a `case`",
