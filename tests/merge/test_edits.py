@@ -38,7 +38,6 @@ CLEAN = {
     "adjacent rules": ([("age < 18 then", "age < 21 then")], [CUT]),
     "test and outcome": ([CUT], [("refer as R02", "decline as R02")]),
     "test and name": ([CUT], [("R02", "LOW")]),
-    "outcome and name": ([("refer as R02", "decline as R02")], [("as R02", "as LOW")]),
     "test and comment": ([("age < 18 then", "age < 21 then")], [("legal minimum", "the law")]),
     "insert beside an edit": ([rule("score < 400 then decline", R02)], [CUT]),
     "insert beside a delete": ([rule("age > 90 then decline", POOR)], [(R02, "")]),
@@ -216,6 +215,11 @@ CONFLICTS = {
         [("refer as R02", "approve as R02")],
         "outcome-conflict",
     ),
+    "outcome and name": (
+        [("refer as R02", "decline as R02")],
+        [("as R02", "as LOW")],
+        "outcome-conflict",
+    ),
     "one name": ([("R02", "A")], [("R02", "B")], "outcome-conflict"),
     "one rule replaced": (
         [("score < 600 then refer as R02", "age > 90 then decline")],
@@ -345,6 +349,62 @@ def test_edits_that_conflict(name, turned, loans, sides):
     if "assert" not in name and not code.startswith(WITHOUT_EXAMPLE):
         for text in ours, theirs:
             rw.predict_one(rw.parse(text.replace("0..99", "0..120")), conflict.example)
+
+
+TWO = "if x == p then A else if x == q then A else C"
+NESTED_AND = "if a > 1 then if b > 1 then X else Y else Z"
+REWRITES = {
+    "a deleted rule, in a match": (
+        TWO,
+        "match x case p then A case q then A else C",
+        "if x == p then A else C",
+    ),
+    "a deleted rule, in a set": (
+        TWO,
+        "if x in {p, q} then A else C as LAST",
+        "if x == p then A else C",
+    ),
+    "a deleted case, in another": (
+        "match x case p then A case q then A else C",
+        "match x case p, q then A else C as LAST",
+        "match x case p then A else C",
+    ),
+    "an outcome, in a set": (TWO, "if x in {p, q} then A else C", TWO.replace("A", "B", 1)),
+    "an outcome, in two rules": (
+        "if x in {p, q} then A else C",
+        TWO,
+        "if x in {p, q} then B else C",
+    ),
+    "a cut, in a flattened rule": (
+        NESTED_AND,
+        "if a > 1 and b > 1 then X else if a > 1 then Y else Z",
+        NESTED_AND.replace("a > 1", "a > 2"),
+    ),
+}
+
+
+@pytest.mark.parametrize("turned", [False, True])
+@pytest.mark.parametrize("name", REWRITES)
+def test_an_edit_is_not_lost_in_the_other_sides_rewrite(name, turned, sides):
+    base, rewrite, edit = REWRITES[name]
+    conflict = conflict_of(base, *((edit, rewrite) if turned else (rewrite, edit)))
+    settled = rw.parse(sides(conflict.text)[not turned])
+    assert rw.predict_one(settled, conflict.example) == rw.predict_one(
+        rw.parse(edit), conflict.example
+    )
+    assert rw.to_text(settled).splitlines()[0] == rw.to_text(rw.parse(edit)).splitlines()[0]
+
+
+def test_an_edit_that_carries_over_to_a_rewrite_merges():
+    result = merged(TWO, "if x in {p, q} then A else C", TWO.replace("C", "D"))
+    assert result == rw.parse("if x in {p, q} then A else D")
+
+
+def test_a_change_that_the_other_sides_new_rule_holds_back_gets_a_note():
+    notes, base = [], "if s < 600 then refer else approve"
+    ours = base.replace("else", "else if vip == true then approve else")
+    merged(base, ours, base.replace("approve", "decline"), notes=notes)
+    assert notes[0].code == "edits-overlap" and notes[0].details["vip"] is True
 
 
 def test_markers_surround_the_smallest_part(loans):

@@ -10,6 +10,7 @@ from rulewood.reason.merging.lines import Markers
 from rulewood.reason.merging.merged import Merged
 from rulewood.reason.merging.notes import count_notes, name_notes, overlap_notes, revival_notes
 from rulewood.reason.merging.referee import Contested
+from rulewood.reason.merging.rewrites import lost_edits
 from rulewood.reason.merging.rivals import rivalry
 from rulewood.reason.merging.sequences import BASE, OURS, SIDES, winner
 from rulewood.reason.merging.versions import versions_of
@@ -26,7 +27,7 @@ def merge(
     """Both sides' edits of `base`, with their comments, names, declarations and asserts.
 
     Raises `MergeConflict` if the sides changed one thing differently, or if the edits together
-    kill a rule, break an assert or make an error.
+    kill a rule, break an assert or make an error, or if a rewrite would lose an edit.
     """
     trees = [as_tree(tree) for tree in (base, ours, theirs)]
     return merge_trees(trees, Markers(), "<merge>", notifier(on_note))
@@ -53,6 +54,8 @@ def merge_trees(trees: Sequence[Tree], markers: Markers, name: str, on_note: OnN
     is_cosmetic = any(_is_cosmetic(merged, side) for side in SIDES)
     if not is_cosmetic and (unsafe := hazards([*resolved.values()], contested)):
         clashes, resolved = clashes + unsafe, resolutions()
+    if not clashes and not is_cosmetic and (clashes := lost_edits(merged, contested)):
+        resolved = resolutions()
     if clashes:
         raise conflict_between(resolved, clashes, markers, name)
     overlaps = *overlap_notes(merged), *name_notes(rivals.renamed)

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from rulewood.errors import listing
 from rulewood.reason.examples import Example
-from rulewood.text.printer import condition_text, outcome_text
+from rulewood.text.printer import condition_text, literal_text, outcome_text
 from rulewood.tree.conditions import Condition
 from rulewood.tree.findings import Finding, Severity, line_of
-from rulewood.tree.nodes import Hole, Leaf, Tree
+from rulewood.tree.nodes import Case, Hole, Leaf, Tree
 from rulewood.tree.source import Span
 
 _LONGEST_QUOTE = 90
@@ -44,6 +44,11 @@ def clipped(text: str) -> str:
 def quoted(condition: Condition) -> str:
     """A condition, for a message."""
     return clipped(condition_text(condition))
+
+
+def case_text(case: Case) -> str:
+    """The head of a `match` arm."""
+    return "case " + ", ".join(map(literal_text, case.values))
 
 
 def rule_words(tree: Tree, leaf: Leaf | Hole) -> str:

@@ -167,19 +167,6 @@ def case_values(version: Version, at: int) -> list[frozenset[Hashable]]:
     return [] if isinstance(node, If) else [set_key(case.values) for case in node.cases]
 
 
-def ends_traded(base: Chain, side: Chain) -> bool:
-    """Whether a side's last leaf and the body before it may have taken each other's places."""
-    if base.version.shapes[base.end] == side.version.shapes[side.end]:
-        return False
-    tests = [[chain.version.tests[s.at] for s in chain.steps[-1:]] for chain in (base, side)]
-    return tests[0] != tests[1] and any(
-        one.version.shapes[body] == another.version.shapes[another.end]
-        for one, another in ((base, side), (side, base))
-        for step in one.steps[-1:]
-        for body in one.version.bodies(step)
-    )
-
-
 def is_replacement(old: Version, a: Step, new: Version, b: Step) -> bool:
     """Whether a step has only its place in common with the base's, so no edit carries over."""
     bodies = old.bodies(a)[0], new.bodies(b)[0]

@@ -172,9 +172,7 @@ class _Hazards:
 
     def _killing(self, at: int, sides: list[int], example: Example | None) -> Clash:
         side, origins = sides[0], self._origins[at]
-        number = origins[side]
-        is_then = number and isinstance(self._versions[side].nodes[number - 1], If)
-        rule = clipped(self._versions[side].words(number - is_then))
+        rule = clipped(self._versions[side].rule_words(origins[side]))
         where = "each side" if len(sides) > 1 else SIDE_NAMES[side]
         cause = "the two edits together" if len(sides) > 1 else SIDE_NAMES[other(side)]
         message = f"{rule} decides some inputs in {where}, but with {cause} no input reaches it"

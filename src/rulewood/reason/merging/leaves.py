@@ -1,4 +1,4 @@
-"""Merging a leaf: its decision, its name, its counts and its comments, each on its own."""
+"""Merging a leaf: its outcome, its counts and its comments, each on its own."""
 
 from collections import Counter
 
@@ -6,6 +6,7 @@ from attrs import evolve
 
 from rulewood.reason.merging.referee import Referee, both_changed
 from rulewood.reason.merging.sequences import BASE, OURS, SIDES, THEIRS, Row, winner
+from rulewood.reason.outline import outcome_key
 from rulewood.text.printer import outcome_text
 from rulewood.tree.counts import Counts, counts_key
 from rulewood.tree.nodes import Hole, Leaf
@@ -26,28 +27,22 @@ class LeafMerger:
         """If the sides' new counts disagree, the side that has more of them; ours in a tie."""
         return max(SIDES, key=self.recounted.__getitem__) if self.disagreements else None
 
-    def merged(self, origins: Row, in_doubt: bool) -> Leaf | Hole:
-        """The leaf with these numbers. `in_doubt`, its decision and name go together."""
+    def merged(self, origins: Row) -> Leaf | Hole:
+        """The leaf with these numbers. A decision and its reason, the name, go together."""
         referee = self._referee
         leaves = referee.nodes(origins)
         comments = referee.comments([leaf and leaf.comments for leaf in leaves], origins=origins)
         spans = {at: [range(n, n + 1)] for at, n in enumerate(origins) if n is not None}
-        decided = [leaf.decision_key if isinstance(leaf, Leaf) else None for leaf in leaves]
-        names = [getattr(leaf, "name", None) for leaf in leaves]
-        deciding, naming = winner(decided), winner(names)
-        if in_doubt:
-            deciding = naming = winner([*zip(decided, names, strict=True)])
-        if deciding and naming and decided[deciding] is None and names[naming] is not None:
-            deciding = None  # a hole cannot take the other side's name
-        if deciding is None or naming is None:
+        side = winner(list(map(outcome_key, leaves)))
+        if side is None:
             message = both_changed("the outcome", *map(outcome_text, leaves))
-            deciding = naming = referee.clash("outcome-conflict", message, origins, spans)
+            side = referee.clash("outcome-conflict", message, origins, spans)
         elif referee.is_contested(lambda: spans):
-            deciding = naming = referee.favoured
-        leaf = leaves[deciding]
+            side = referee.favoured
+        leaf = leaves[side]
         if isinstance(leaf, Hole):
             return evolve(leaf, comments=comments)
-        return Leaf(leaf.value, self._counts(leaves), names[naming], comments=comments)
+        return Leaf(leaf.value, self._counts(leaves), leaf.name, comments=comments)
 
     def _counts(self, leaves: Row) -> tuple[Counts, ...]:
         counts = [getattr(leaf, "counts", ()) for leaf in leaves]

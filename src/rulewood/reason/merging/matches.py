@@ -7,7 +7,7 @@ from rulewood.reason.merging.chains import case_values, paired_cases
 from rulewood.reason.merging.drafts import Draft, Work, only_in, origins_of, spans_of
 from rulewood.reason.merging.referee import Referee, Spans, both_changed, items_at, merged_values
 from rulewood.reason.merging.sequences import BASE, OURS, SIDES, THEIRS, Arrangement, Row, winner
-from rulewood.reason.wording import clipped
+from rulewood.reason.wording import case_text, clipped
 from rulewood.text.printer import literal_text, outcome_text
 from rulewood.tree.nodes import Case, Hole, Leaf, Match
 from rulewood.tree.values import Value, set_key, value_key
@@ -74,6 +74,8 @@ class MatchMerger:
             else [None] * len(self._values[side])
             for side, version in zip(SIDES, sides, strict=True)
         ]
+        for case in set(range(len(self._values[BASE]))).difference(*pairings):
+            self._referee.gone.append(base.subtree(self._below[BASE][case]))
         return self._with_twins_joined(list(Arrangement(pairings, self._values[OURS:]).rows()))
 
     def _with_twins_joined(self, rows: list[Row]) -> list[Row]:
@@ -98,7 +100,7 @@ class MatchMerger:
     def _words(self, version: int, row: Row) -> str:
         arm = self._arms[version][row[version]]
         then = outcome_text(arm.then) if isinstance(arm.then, Leaf | Hole) else "..."
-        return f"case {', '.join(map(literal_text, arm.values))} then {then}"
+        return f"{case_text(arm)} then {then}"
 
     def _shape(self, version: int, row: Row) -> int:
         return self._versions[version].shapes[self._below[version][row[version]]]

@@ -25,6 +25,7 @@ class Merged:
 
     `origins` gives each node's number in each version. `rivals` has, for each place where both
     sides put rules, the numbers of the first of one side, the first of the other and the next node.
+    `gone` numbers the base's nodes in the rules that neither side has.
     """
 
     def __init__(
@@ -50,6 +51,7 @@ class Merged:
         if moves and not (second := attempt(moves))[2].moves_left:
             referee, self.leaves, weave, root = second
             self.origins, places = numbered(root, versions)
+        self.gone = sorted({at for span in referee.gone for at in span})
         self.rivals = sorted([places[id(draft)] for draft in runs] for runs in weave.rivals)
         header = referee.comment_lines([tree.header for tree in trees])
         declarations = merged_declarations([tree.declarations for tree in trees], referee)

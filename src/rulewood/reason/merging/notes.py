@@ -1,20 +1,19 @@
 """What a person should know about a merge that went through."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import filterfalse, islice
+from itertools import filterfalse, islice, starmap
 
 from rulewood.errors import counted
 from rulewood.notes import Note
 from rulewood.reason.examples import Example, example_on
 from rulewood.reason.merging.merged import Merged
 from rulewood.reason.merging.referee import SIDE_NAMES
-from rulewood.reason.merging.routes import leaf_reached
+from rulewood.reason.merging.routes import joint_space, leaf_reached
 from rulewood.reason.merging.sequences import BASE, OURS, SIDES, THEIRS, other
 from rulewood.reason.merging.versions import within
 from rulewood.reason.outline import outline_of
 from rulewood.reason.overlay import Catalogue, Overlay, Region, Side
 from rulewood.reason.solver import Path
-from rulewood.reason.space import Space
 from rulewood.reason.wording import clipped
 from rulewood.text.diagnostics import example_text
 from rulewood.text.printer import literal_text, outcome_text
@@ -117,7 +116,7 @@ def overlap_notes(merged: Merged) -> Iterator[Note]:
         )
         shown = example_text(example)
         story = (
-            f" With {shown}, the base gives {base}, ours {ours}, "
+            f" Where {shown}, the base gives {base}, ours {ours}, "
             f"theirs {theirs}, and the merge {result}."
         )
     yield Note("edits-overlap", f"both sides' edits touch the same inputs.{story}", details=example)
@@ -146,12 +145,13 @@ def _let_notes(merged: Merged) -> Iterator[Note]:
 
 
 class _Search:
-    """Looks for an input that both sides change, or that the merge decides as neither side does."""
+    """Looks for an input that both sides change, or that the merge decides as neither side does.
+
+    Last come the inputs that one side changes, and for which the merge does not follow it.
+    """
 
     def __init__(self, merged: Merged, trees: Sequence[Tree]) -> None:
-        lets = {let.name: let for tree in trees for let in tree.lets}
-        inputs = {n: [it] for tree in trees for n, it in schema_of(tree).inputs.items()}
-        self._path = Path(Space(inputs, lets.values()))
+        self._path = Path(joint_space(trees))
         catalogue = Catalogue()
         self._sides = [Side(outline_of(tree), catalogue) for tree in trees]
         self._twins = {origins[OURS]: origins[THEIRS] for origins in merged.origins}
@@ -159,13 +159,15 @@ class _Search:
 
     def shared_input(self) -> tuple[Example | None] | None:
         """None if there is no such input; the example is None if only `let`s hide it."""
-        return self._both_differ(BASE) or self._both_differ(_MERGED)
+        searches = (BASE, *SIDES), (_MERGED, *SIDES), *((side, _MERGED, BASE) for side in SIDES)
+        return next(filter(None, starmap(self._both_differ, searches)), None)
 
-    def _both_differ(self, pivot: int) -> tuple[Example | None] | None:
-        """Their changes are taken in growing batches, since a few are often enough to find one."""
-        ours, theirs = (
-            Overlay(self._sides[pivot], self._sides[side], self._path) for side in SIDES
-        )
+    def _both_differ(self, pivot: int, *two: int) -> tuple[Example | None] | None:
+        """An input on which two versions both differ from the pivot.
+
+        The second's changes are taken in growing batches, since a few are often enough.
+        """
+        ours, theirs = (Overlay(self._sides[pivot], self._sides[at], self._path) for at in two)
         regions, size = theirs.regions(Region(None, 0, 0), self._spend()), _FIRST_BATCH
         while spans := {_touched(theirs, region) for region in islice(regions, size)}:
             if found := self._among(ours, theirs, sorted({at for span in spans for at in span})):
@@ -189,7 +191,10 @@ class _Search:
                 return near.old not in _touched(ours, part) and part.old not in _touched(ours, near)
 
             for part in theirs.regions(Region(region.step, 0, 0), self._spend(is_elsewhere)):
-                if not is_elsewhere(part) and not self._is_one_edit(region.new, part.new):
+                is_shared = ours.new is self._sides[OURS] and self._is_one_edit(
+                    region.new, part.new
+                )
+                if not is_elsewhere(part) and not is_shared:
                     return (example_on(self._path),)
         return None
 

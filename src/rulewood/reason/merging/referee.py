@@ -70,6 +70,7 @@ class Referee:
     def __init__(self, versions: Sequence[Version], favoured: int, contested: Contested) -> None:
         self.versions, self.favoured, self.contested = versions, favoured, contested
         self.clashes: list[Clash] = []
+        self.gone: list[range] = []  # the base's nodes in rules and cases that neither side has
         self._nodes = [sorted(nodes) for nodes in contested.nodes]
 
     def nodes(self, origins: Row) -> Row:

@@ -8,10 +8,18 @@ from typing import Any
 from rulewood.reason.examples import Example, example_on
 from rulewood.reason.outline import Outline, Turn, descend, outline_of
 from rulewood.reason.solver import Path
-from rulewood.reason.space import space_of
+from rulewood.reason.space import Space, space_of
 from rulewood.tree.evaluate import compute, truth
 from rulewood.tree.nodes import Tree
+from rulewood.tree.schema import schema_of
 from rulewood.tree.walks import branch_conditions
+
+
+def joint_space(trees: Sequence[Tree]) -> Space:
+    """The features and `let`s of all these trees, each as the last one to have it describes it."""
+    lets = {let.name: let for tree in trees for let in tree.lets}
+    inputs = {name: [it] for tree in trees for name, it in schema_of(tree).inputs.items()}
+    return Space(inputs, lets.values())
 
 
 def visit(outline: Outline, path: Path, wanted: Sequence[int]) -> Iterator[int]:

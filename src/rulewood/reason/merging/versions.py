@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rulewood.reason.outline import outcome_key, outline_of
+from rulewood.reason.wording import case_text
 from rulewood.text.printer import condition_text, name_text, outcome_text
 from rulewood.tree.conditions import Condition, literals_in, tests_in
 from rulewood.tree.nodes import Hole, If, Leaf, Match, Tree, own_key
@@ -125,6 +126,16 @@ class Version:
             then = outcome_text(node.then) if isinstance(node.then, Leaf | Hole) else "..."
             return f"if {condition_text(node.condition)} then {then}"
         return f"match {name_text(node.feature)}" if isinstance(node, Match) else outcome_text(node)
+
+    def rule_words(self, leaf: int) -> str:
+        """A leaf with the test or case that leads straight to it, if there is one."""
+        turn = self.outline.turns.get(leaf)
+        if turn is None or turn.is_default:
+            return self.words(leaf)
+        node = turn.node
+        if isinstance(node, If):
+            return self.words(turn.at)
+        return f"{case_text(node.cases[turn.branch])} then {self.words(leaf)}"
 
 
 def within(numbers: Sequence[int], span: range) -> range:

@@ -9,7 +9,6 @@ from attrs import evolve
 from rulewood.reason.merging.chains import (
     Chain,
     chains_of,
-    ends_traded,
     is_replacement,
     paired_steps,
     plain_chain,
@@ -95,8 +94,7 @@ class Weave:
             for row in run:
                 drafts[-1].append((yield from self._step(row)))
         ends: Any = (*absent, *(chain.end for chain in chains))
-        in_doubt = not absent and any(ends_traded(chains[BASE], chains[side]) for side in SIDES)
-        return self._joined(drafts, Draft(self._leaves.merged(ends, in_doubt), ends))
+        return self._joined(drafts, Draft(self._leaves.merged(ends), ends))
 
     def _one_sided(self, tops: Row) -> Work[Draft]:
         """A copy, unless a rule was moved into it."""
@@ -152,6 +150,7 @@ class Weave:
         moved = order.moved[OURS] | order.moved[THEIRS]
         for i in set(range(len(lists[BASE]))).difference(*pairings):
             self.missed += [(side, (lists[BASE][i], None, None)) for side in SIDES]
+            referee.gone += self._versions[BASE].spans(lists[BASE][i])
         pinned = []
         for row in (row for row in order.rows() if row[BASE] in moved):
             steps = items_at(lists, row)
