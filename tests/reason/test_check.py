@@ -211,13 +211,47 @@ def test_a_tree_built_in_python_has_the_lines_of_its_text():
     assert [(one.code, one.line) for one in rw.check(tree)] == [("dead-branch", 2)]
 
 
+def test_an_ordinary_policy_has_every_finding_reported():
+    rules = (f"if x == {at} and y > {at % 7} then {'AB'[at % 2]} else " for at in range(200))
+    notes = []
+    findings = rw.check(rw.parse("".join(rules) + "B"), on_note=notes.append)
+    assert [one.code for one in findings] == ["redundant-test"] * 100 and not notes
+    named = "".join(f"if x == {at} then A as R{at} else " for at in range(200)) + "B"
+    assert found(named) == [("missing-bypass", 1)] * 200
+
+
+@pytest.mark.parametrize(
+    ("limit", "outcome", "code"),
+    [
+        ("bypass._MOST_FINDINGS", "A as R{}", "missing-bypass"),
+        ("redundancy._ALLOWANCE", "A", "redundant-test"),
+    ],
+)
+def test_findings_that_are_left_out_are_announced(monkeypatch, limit, outcome, code):
+    monkeypatch.setattr(f"rulewood.reason.{limit}", 5)
+    rules = (f"if x == {at} then {outcome.format(at)} else " for at in range(200))
+    with pytest.warns(UserWarning, match=code):
+        assert 0 < len(found("".join(rules) + "if x < 0 then B else A")) < 200
+
+
+def test_a_case_that_decides_as_the_else_does_is_redundant():
+    text = "match k\n  case red then A\n  case blue then B\n  {}else B"
+    assert found(text.format("")) == [("redundant-test", 3)]
+    assert found(text.format("case green or ")) == []
+
+
+def test_an_assert_that_only_an_overflow_breaks_is_unproved():
+    text = "let y = x * 2\nassert x > 5 implies prediction == A\nif y > 10 then A else B"
+    assert found(text) == [("unproved", 2)]
+
+
 def test_a_deep_chain_is_checked_listed_simplified_and_compared():
     def chain(last):
         rules = "".join(f"if x == {at} then {'AB'[at % 2]} else " for at in range(5000))
         return rw.parse(f"feature x: integer\n{rules}if x == 7 then C else {last}")
 
     tree = chain("D")
-    assert [one.code for one in rw.check(tree)] == ["dead-branch"]
+    assert [one.code for one in rw.check(tree, on_note=[].append)] == ["dead-branch"]
     assert str(rw.list_rules(tree)[-1]) == "if x < 0 or x >= 5000 or x is missing then D"
     assert len(rw.leaves(rw.simplify(tree))) == 5001
     assert len(rw.diff(tree, chain("E"))) == 1

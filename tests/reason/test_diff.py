@@ -21,6 +21,21 @@ def report(cli, tmp_path):
     return run
 
 
+def test_a_change_of_every_input_has_a_condition_that_is_always_true():
+    old, new = rw.parse("if x > 1 then A else A"), rw.parse("feature x: number\nalways B")
+    for whole in *rw.diff(old, new), *rw.list_rules(new):
+        assert str(whole).startswith("always")
+        assert rw.predict(rw.If(whole.when, 1, 0), {"x": [None, 0, 2]}).tolist() == [1, 1, 1]
+
+
+def test_a_let_that_is_only_written_differently_is_the_same_number():
+    old = "let r = (a + b) / c\nif r > 1 then A else B"
+    new = "let total = b + a\nlet share = total / c\nif share > {} then A else B"
+    assert changes(old, new.format(1)) == []
+    assert changes(old, new.format(2)) == ["1 < r <= 2:  A -> B"]
+    assert changes(old, new.format(1).replace("b + a", "b - a"))
+
+
 CUT = """feature age: integer required
 feature score: number
 if age < 18 then decline as R01

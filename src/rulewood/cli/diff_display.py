@@ -1,7 +1,4 @@
-"""A comparison of two trees as text, Markdown or JSON.
-
-The git diff driver needs only `as_text(Comparison(old, new, abridge=True))`.
-"""
+"""A comparison of two trees as text, Markdown or JSON."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -159,9 +156,8 @@ def _when_words(gist: Gist, features: frozenset[str]) -> tuple[str, str]:
     when = condition_text(gist.when, features)
     if not gist.after_other_rules:
         return when, aside
-    return f"({when})" if isinstance(
-        gist.when, Or
-    ) else when, f" and no earlier rule applies{aside}"
+    when = f"({when})" if isinstance(gist.when, Or) else when
+    return when, f" and no earlier rule applies{aside}"
 
 
 def _declarations(comparison: Comparison) -> list[str]:
@@ -186,7 +182,7 @@ def _summary(comparison: Comparison, swaps: "Swaps | None", limit: int) -> str:
         summary += f", for {changed:,} of {counted(swaps.rows, 'row')}"
     if 0 < limit < len(shifts):
         more = len(shifts) - limit
-        summary += f". The largest are shown; --limit 0 shows {more:,} more"
+        summary += f". The largest are shown; `rulewood diff --limit 0` shows {more:,} more"
     return summary + "."
 
 

@@ -93,37 +93,42 @@ def _target_axis(tree: Tree, position: int) -> Axis:
 def _verdict(tree: Tree, space: Space, targets: Mapping[str, int], claim: Assert) -> Verdict:
     premise = TRUE if claim.premise is None else space.claim(claim.premise)
     breach = joined(True, [premise, negated(space.claim(claim.conclusion))])
-    if (found := _search(tree, space, targets, breach)) is not None:
+    if (found := _search(tree, space, targets, breach, overflow=False)) is not None:
         status: Literal["failed", "unproved"] = "unproved" if found.doubt else "failed"
         return Verdict(claim, status, found.example, found.leaf, found.doubt)
     if claim.premise is None:
         return Verdict(claim, "proved")
-    if (found := _search(tree, space, targets, premise)) is None:
+    if (found := _search(tree, space, targets, premise, overflow=True)) is None:
         return Verdict(claim, "vacuous")
     if found.doubt in ("let", "budget"):
         return Verdict(claim, "unproved", doubt=found.doubt)
     return Verdict(claim, "proved")
 
 
-def _search(tree: Tree, space: Space, targets: Mapping[str, int], wanted: Claim) -> _Found | None:
-    """An input that, with its decision, satisfies the claim. Inputs without gaps come first."""
+def _search(
+    tree: Tree, space: Space, targets: Mapping[str, int], wanted: Claim, overflow: bool
+) -> _Found | None:
+    """An input that, with its decision, satisfies the claim. Inputs without gaps come first.
+
+    An assert that only `x = 1e308` breaks stays unproved: what its author lacks is the proof.
+    """
     asked = {name: targets[name] for name in names_in(wanted) if name in targets}
-    found = _first(tree, path_of(space, [wanted]), asked)
+    found = _first(tree, path_of(space, [wanted]), asked, overflow)
     if found and found.example and None in found.example.values():
         whole = joined(True, [Within(name, PRESENT) for name in space.inputs])
-        better = _first(tree, path_of(space, [wanted, whole]), asked)
+        better = _first(tree, path_of(space, [wanted, whole]), asked, overflow)
         return better if better and better.example is not None else found
     return found
 
 
-def _first(tree: Tree, path: Path, asked: Mapping[str, int]) -> _Found | None:
+def _first(tree: Tree, path: Path, asked: Mapping[str, int], overflow: bool) -> _Found | None:
     outline, doubts, searches = outline_of(tree), [], 0
     for at in descend(outline, path):
         if outline.children[at] or path.ruled_out:
             continue
         path.assume(_decided(path.space, outline.leaf(at), asked))
         if path.possible():
-            found = _reproduced(path, outline.leaf(at), bool(asked))
+            found = _reproduced(path, outline.leaf(at), bool(asked), overflow)
             if found.doubt is None:
                 return found
             doubts.append(found)
@@ -141,7 +146,7 @@ def _decided(space: Space, leaf: Leaf | Hole, asked: Mapping[str, int]) -> Claim
     return joined(True, [Within(n, space.axes[n].points([value])) for n, value in values.items()])
 
 
-def _reproduced(path: Path, leaf: Leaf | Hole, needs_decision: bool) -> _Found:
+def _reproduced(path: Path, leaf: Leaf | Hole, needs_decision: bool, overflow: bool) -> _Found:
     if path.undecided:
         return _Found(leaf, None, "budget")
     if isinstance(leaf, Hole) and needs_decision:
@@ -149,7 +154,7 @@ def _reproduced(path: Path, leaf: Leaf | Hole, needs_decision: bool) -> _Found:
     tested = (name for step in path.steps for name in names_in(step.claim))
     if path.space.unreadable and not path.space.unreadable.isdisjoint(tested):
         return _Found(leaf, None, "mistake")
-    example = example_on(path)
+    example = example_on(path, overflow)
     return _Found(leaf, example, "let" if example is None else None)
 
 

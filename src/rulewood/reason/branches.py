@@ -11,12 +11,12 @@ from rulewood.reason.space import Space, space_of
 from rulewood.reason.wording import (
     BUDGET_REMEDY,
     LET_REMEDY,
+    case_text,
     clipped,
     finding,
     line_words,
     quoted,
 )
-from rulewood.text.printer import literal_text
 from rulewood.tree.conditions import tests_in
 from rulewood.tree.declarations import Choice, Range
 from rulewood.tree.findings import Finding
@@ -87,7 +87,7 @@ def _test_words(turn: Turn) -> str:
     node = turn.node
     if isinstance(node, If):
         return quoted(node.condition)
-    return clipped("case " + ", ".join(map(literal_text, node.cases[turn.branch].values)))
+    return clipped(case_text(node.cases[turn.branch]))
 
 
 def _passed(turn: Turn) -> str:

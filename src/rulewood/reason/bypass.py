@@ -1,9 +1,10 @@
 """Named rules that a missing value slips past, where nothing shows that the author meant it."""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Container, Iterator
 
+from rulewood.notes import Note, OnNote
 from rulewood.reason.claims import TRUE, Claim, Within, joined, negated, replaced
 from rulewood.reason.examples import Example, example_on
 from rulewood.reason.outline import Outline, Turn, descend, outline_of
@@ -18,16 +19,19 @@ from rulewood.tree.formulas import refs_in
 from rulewood.tree.nodes import Hole, If, Leaf, Tree
 from rulewood.tree.walks import branch_conditions
 
-_RULES_PER_FEATURE = 10  # one `required` mends them all, so more would only be noise
+_MOST_FINDINGS = 600  # beyond these, only a feature's first is sought: each needs an example
 
 
-def missing_bypasses(tree: Tree, space: Space, dead: Container[int]) -> Iterator[Finding]:
+def missing_bypasses(
+    tree: Tree, space: Space, dead: Container[int], notify: OnNote
+) -> Iterator[Finding]:
     """A warning for each test and feature by which a missing value avoids a named rule."""
     outline = outline_of(tree)
     named = _live_named(outline, dead)
     if not named:
         return
-    path, meant, reported = Path(space), _Intent(tree), Counter[str]()
+    path, meant = Path(space), _Intent(tree)
+    reported, count, skipped = set[str](), 0, False
 
     def first_named(at: int) -> int | None:
         place = bisect_left(named, at)
@@ -42,12 +46,22 @@ def missing_bypasses(tree: Tree, space: Space, dead: Container[int]) -> Iterator
                 continue
             tests = {test.feature: test for test in reversed(list(tests_in(condition)))}
             for name, test in tests.items():
-                if reported[name] >= _RULES_PER_FEATURE or meant.shown(name, at):
+                if meant.shown(name, at):
+                    continue
+                if count >= _MOST_FINDINGS and name in reported:
+                    skipped = True
                     continue
                 example = _slipping(path, condition, name, _turns_between(outline, child, rule))
                 if example is not None:
-                    reported[name] += 1
+                    reported.add(name)
+                    count += 1
                     yield _worded(tree, test, outline.leaf(rule), example)
+    if skipped:
+        message = (
+            f"after {_MOST_FINDINGS:,} missing-bypass findings, no more were sought for the same "
+            "features. Mend these and check again: one `required` settles a whole feature."
+        )
+        notify(Note("findings-left-out", message, important=True))
 
 
 def _live_named(outline: Outline, dead: Container[int]) -> list[int]:

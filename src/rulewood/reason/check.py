@@ -30,18 +30,18 @@ def check(
 
     With `data`, also what does not fit it. Counts are compared with the outcomes in the target's
     column, or in `target`, weighted by the column `weight`. A tree that was not read from text
-    has the lines of its canonical text.
+    has the lines of its canonical text. If a very large tree has findings left out, a note says so.
     """
     tree = located(as_tree(tree))
-    space = space_of(tree)
+    space, notify = space_of(tree), notifier(on_note)
     found, dead = branch_findings(tree, space)
-    found += redundant_tests(tree, space, dead)
-    found += missing_bypasses(tree, space, dead)
+    found += redundant_tests(tree, space, dead, notify)
+    found += missing_bypasses(tree, space, dead, notify)
     found += (*assert_findings(tree), *_unused_features(tree))
     if data is not None:
         from rulewood.reason.against_data import data_findings
 
-        found += data_findings(tree, data, dead, target, weight, columns, notifier(on_note))
+        found += data_findings(tree, data, dead, target, weight, columns, notify)
     return tuple(sorted([*mistakes(tree), *found], key=lambda one: (one.span or (0,))[0]))
 
 

@@ -1,23 +1,22 @@
 """One space for two versions of a tree: the inputs that both accept.
 
 A name that means different things in the two, such as a `let` whose formula changed, becomes two
-names: `burden (old)` and `burden (new)`.
+names: `burden (old)` and `burden (new)`. A `let` that was only renamed keeps its old name.
 """
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 
 from attrs import evolve
 
 from rulewood.reason.axes import axis_for
 from rulewood.reason.claims import Claim, Within, joined
 from rulewood.reason.examples import Example, example_on
-from rulewood.reason.formulas import renamed_formula
+from rulewood.reason.formulas import let_numbers, renamed_formula
 from rulewood.reason.sets import ABSENT, PRESENT, complement, meet
 from rulewood.reason.solver import Path
 from rulewood.reason.space import Space
 from rulewood.tree.conditions import And, Condition, Not, Or
 from rulewood.tree.declarations import Let
-from rulewood.tree.formulas import refs_in
 from rulewood.tree.nodes import If, Leaf, Match, Node, Tree
 from rulewood.tree.schema import Input, schema_of
 from rulewood.tree.values import Value, lookalike_key
@@ -34,12 +33,13 @@ class CommonSpace:
         self._needed = {name for side in inputs for name, given in side.items() if given.used}
         self._names = _renamings(old, new, self._retyped)
         described: dict[str, list[Input]] = {}
-        self.lets: list[Let] = []
+        lets: dict[str, Let] = {}
         for tree, given, names in zip((old, new), inputs, self._names, strict=True):
             for name, one in given.items():
                 described.setdefault(names.get(name, name), []).append(one)
-            self.lets += [_renamed_let(let, names) for let in tree.lets]
-        self.lets = list(dict.fromkeys(self.lets))
+            for let in tree.lets:
+                lets.setdefault(names.get(let.name, let.name), _renamed_let(let, names))
+        self.lets = list(lets.values())
         self.space = Space(described, self.lets)
         self.roots = (
             _renamed(old.root, self._names[0]),
@@ -96,14 +96,11 @@ def _twins(old: Input, new: Input) -> list[Value]:
 
 def _renamings(old: Tree, new: Tree, retyped: list[str]) -> tuple[dict[str, str], dict[str, str]]:
     inputs = {*schema_of(old).inputs, *schema_of(new).inputs}
-    formulas = [{let.name: let.formula for let in tree.lets} for tree in (old, new)]
-    split = {*retyped, *(name for side in formulas for name in side if name in inputs)}
-    for name, formula in formulas[0].items():
-        if name in formulas[1] and (
-            formula != formulas[1][name] or any(ref.name in split for ref in refs_in(formula))
-        ):
-            split.add(name)
-    taken = {*inputs, *formulas[0], *formulas[1]}
+    forms: dict[Hashable, int] = {}
+    before, after = (let_numbers(tree.lets, forms) for tree in (old, new))
+    split = {*retyped, *(name for name in before | after if name in inputs)}
+    split.update(name for name, number in before.items() if after.get(name, number) != number)
+    taken = {*inputs, *before, *after}
 
     def marked(name: str, side: str) -> str:
         while (name := f"{name} ({side})") in taken:
@@ -112,8 +109,12 @@ def _renamings(old: Tree, new: Tree, retyped: list[str]) -> tuple[dict[str, str]
 
     first, second = (
         {name: marked(name, side) for name in split if name in lets or name in retyped}
-        for side, lets in zip(("old", "new"), formulas, strict=True)
+        for side, lets in (("old", before), ("new", after))
     )
+    known = {number: first.get(name, name) for name, number in before.items()}
+    for name, number in after.items():
+        if number in known and before.get(name) != number:
+            second[name] = known[number]
     return first, second
 
 

@@ -7,6 +7,7 @@ from attrs import field, frozen
 
 from rulewood.notes import OnNote
 from rulewood.reason.comparison import Comparison, Shift
+from rulewood.reason.flatten import is_always
 from rulewood.reason.shift_conditions import Describer
 from rulewood.text.printer import condition_text, outcome_text
 from rulewood.tree.conditions import Condition
@@ -19,8 +20,8 @@ from rulewood.tree.values import Value
 class Change:
     """The inputs for which `when` is true got the leaf `old`, and now get `new`.
 
-    The leaves hold the decision and the rule's name, without counts. `when` is None if every input
-    changes. It calls a `let` that differs between the trees `NAME (old)` and `NAME (new)`.
+    The leaves hold the decision and the rule's name, without counts. `when` is None only if neither
+    tree has a feature. It calls a `let` that differs between them `NAME (old)` and `NAME (new)`.
     `example` is None if no real input was found: then the change is neither shown nor ruled out.
     """
 
@@ -31,7 +32,7 @@ class Change:
     rows: int | None = None
 
     def __str__(self) -> str:
-        when = "always" if self.when is None else condition_text(self.when)
+        when = "always" if self.when is None or is_always(self.when) else condition_text(self.when)
         return f"{when}:  {outcome_text(self.old)} -> {outcome_text(self.new)}"
 
 

@@ -4,7 +4,7 @@ from collections.abc import Container
 
 from attrs import frozen
 
-from rulewood.reason.flatten import Flattener, constant
+from rulewood.reason.flatten import Flattener, always, constant, is_always
 from rulewood.reason.outline import descend, located, outline_of
 from rulewood.reason.solver import Path
 from rulewood.reason.space import space_of
@@ -17,9 +17,9 @@ from rulewood.tree.nodes import Hole, Leaf, Node, Tree, as_tree
 
 @frozen
 class FlatRule:
-    """`when` is true exactly for the inputs that reach `leaf`; None means for every input.
+    """`when` is true exactly for the inputs that reach `leaf`.
 
-    A rule that no input reaches has a `when` that is never true, and is not `reachable`.
+    It is None only in a tree without any feature. A rule that no input reaches is not `reachable`.
     """
 
     when: Condition | None
@@ -35,7 +35,7 @@ class FlatRule:
         outcome = outcome_text(self.leaf)
         if not self.reachable:
             return f"never {outcome}"
-        if self.when is None:
+        if self.when is None or is_always(self.when):
             return f"always {outcome}"
         return f"if {condition_text(self.when, features)} then {outcome}"
 
@@ -59,6 +59,7 @@ def list_rules(tree: Tree | Node) -> tuple[FlatRule, ...]:
     def rule(at: int) -> FlatRule:
         leaf = outline.leaf(at)
         when = reached[at] if at in reached else constant(next(iter(space.axes)), False)
+        when = always(space) if when is None else when
         return FlatRule(when, leaf, line_of(tree, leaf.span), at in reached)
 
     return tuple(map(rule, outline.leaves))

@@ -35,6 +35,7 @@ from rulewood.tree.conditions import (
     Condition,
     Missing,
     Operator,
+    Or,
     all_of,
     any_of,
     one_of,
@@ -96,6 +97,17 @@ class Flattener:
 def constant(name: str, truth: bool) -> Condition:
     """A condition that is always true, or never: the language has no shorter way to say it."""
     return (any_of if truth else all_of)([Missing(name), Missing(name, negated=True)])
+
+
+def always(space: Space) -> Condition | None:
+    """A condition that every input satisfies; None if there is no feature to state it with."""
+    return next((constant(name, True) for name in space.axes), None)
+
+
+def is_always(when: Condition | None) -> bool:
+    """Whether this is what `always` gives, which a person would rather read as the word."""
+    first = when.operands[0] if isinstance(when, Or) else None
+    return when is None or (isinstance(first, Missing) and when == constant(first.feature, True))
 
 
 def _given_present(choice: Junction, box: dict[str, Cuts]) -> Claim:

@@ -1,8 +1,9 @@
 """What can be told about a `let`'s formula without an input."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 
+from rulewood.tree.declarations import Let
 from rulewood.tree.evaluate import OPERATIONS
 from rulewood.tree.formulas import Arithmetic, Formula, Negate, Ref
 
@@ -34,6 +35,33 @@ def divisors_in(formula: Formula) -> Iterator[Formula]:
             yield formula.right
         yield from divisors_in(formula.left)
         yield from divisors_in(formula.right)
+
+
+def let_numbers(lets: Iterable[Let], forms: dict[Hashable, int]) -> dict[str, int]:
+    """A number for each `let`, equal for those that do the same arithmetic on the same inputs.
+
+    Names and intermediate `let`s do not count, nor does the order of two addends or factors.
+    """
+    numbers: dict[str, int] = {}
+
+    def number(formula: Formula) -> int:
+        form: Hashable
+        if isinstance(formula, Ref):
+            if formula.name in numbers:
+                return numbers[formula.name]
+            form = formula.name
+        elif isinstance(formula, Negate):
+            form = "-", number(formula.operand)
+        elif isinstance(formula, Arithmetic):
+            sides = [number(formula.left), number(formula.right)]
+            form = formula.op, *(sorted(sides) if formula.op in "+*" else sides)
+        else:
+            form = float(formula)
+        return forms.setdefault(form, len(forms))
+
+    for let in lets:
+        numbers[let.name] = number(let.formula)
+    return numbers
 
 
 def renamed_formula(formula: Formula, rename: Callable[[str], str]) -> Formula:

@@ -7,7 +7,6 @@ from itertools import islice
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
-from rulewood.reason.claims import TRUE, Claim, Within
 from rulewood.reason.outline import Outline, Turn, outcome_key
 from rulewood.reason.sets import PRESENT, Position, meet
 from rulewood.reason.solver import Path, Step
@@ -199,7 +198,7 @@ class Overlay:
         node = side.outline.split(at)
         guards = self.path.space.guards(node)
         branches = self._arms_within(node) if isinstance(node, Match) else None
-        open_ = [k for k in branches or range(len(guards)) if self._is_open(guards[k])]
+        open_ = [k for k in branches or range(len(guards)) if self.path.leaves_open(guards[k])]
         if len(open_) == 1:
             return [(open_[0], region.step, region.share)]
         weights = [side.weights[side.outline.children[at][k]] or 1e-9 for k in open_]
@@ -208,11 +207,6 @@ class Overlay:
             (k, Step(guards[k], Turn(side.outline, at, k), region.step), unit * weight)
             for k, weight in zip(open_, weights, strict=True)
         ]
-
-    def _is_open(self, guard: Claim) -> bool:
-        if isinstance(guard, Within):
-            return bool(meet(self.path.values(guard.name), guard.cuts))
-        return bool(guard.parts) or guard == TRUE
 
     def _arms_within(self, node: Match) -> list[int] | None:
         """The arms of a long `match` that the few values left can take, without trying them all."""

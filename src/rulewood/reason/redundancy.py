@@ -4,13 +4,14 @@ from collections.abc import Container, Iterator
 from functools import partial
 
 from rulewood.errors import listing
+from rulewood.notes import Note, OnNote
 from rulewood.reason.claims import Claim
 from rulewood.reason.idle_parts import IdlePart, Trimmer
 from rulewood.reason.outline import descend, outline_of
 from rulewood.reason.overlay import Catalogue, Overlay, Region, Side
 from rulewood.reason.solver import Path
 from rulewood.reason.space import Space
-from rulewood.reason.wording import finding, quoted
+from rulewood.reason.wording import case_text, clipped, finding, quoted
 from rulewood.text.printer import literal_text
 from rulewood.tree.conditions import Compare, Missing
 from rulewood.tree.findings import Finding
@@ -19,12 +20,16 @@ from rulewood.tree.source import Span
 
 # Comparing the branches of every test in a long chain is quadratic, and gives only notes. So all
 # the comparisons share one allowance of steps, and once it is spent each gets just a few.
-_ALLOWANCE = 5_000
+_ALLOWANCE = 25_000
+_ALLOWANCE_PER_NODE = 3
 _STEPS_AFTERWARDS = 4
+_SKIPS_PER_STEP = 8  # rules that are passed over at a glance
 _VARIABLES_PER_STEP = 50  # what a question to the SAT solver costs, in steps
 
 
-def redundant_tests(tree: Tree, space: Space, dead: Container[int]) -> Iterator[Finding]:
+def redundant_tests(
+    tree: Tree, space: Space, dead: Container[int], notify: OnNote
+) -> Iterator[Finding]:
     """Notes on the tests whose branches are all alive. `dead` holds the dead nodes' numbers."""
     search = _Search(tree, space, dead)
     outline = search.side.outline
@@ -34,6 +39,12 @@ def redundant_tests(tree: Tree, space: Space, dead: Container[int]) -> Iterator[
             yield from search.in_match(at, node)
         elif isinstance(node, If) and not any(n in dead for n in (at, *outline.children[at])):
             yield from search.in_if(at, node)
+    if search.cut_short:
+        message = (
+            "the rules are too many to compare each with all that follow it, so some "
+            "redundant-test notes may be left out. No warning or error depends on that."
+        )
+        notify(Note("findings-left-out", message, important=True))
 
 
 class _Search:
@@ -42,7 +53,8 @@ class _Search:
         outline = outline_of(tree)
         self.side = Side(outline, Catalogue())
         self.overlay = Overlay(self.side, self.side, self.path)
-        self.spent = 0
+        self.left = _ALLOWANCE + _ALLOWANCE_PER_NODE * len(outline.nodes)
+        self.cut_short = False
         self.live_marks = marks = self.side.marks[:]
         holes = {self.side.marks[at] for at in outline.leaves if isinstance(outline.leaf(at), Hole)}
         self.hole_mark = sum(holes)
@@ -63,7 +75,9 @@ class _Search:
             remedy = "remove the test and its `else`, or change one of the decisions"
             yield self._note(test.span, quoted(test), remedy)
         elif not isinstance(test, Compare | Missing):
-            harmless = partial(self._agree, then, otherwise) if self.spent < _ALLOWANCE else None
+            affordable = self.left > 0
+            self.cut_short |= not affordable and self._may_agree(then, otherwise)
+            harmless = partial(self._agree, then, otherwise) if affordable else None
             trimmer = Trimmer(self.path, harmless)
             trimmer.trimmed(test)
             yield from map(self._part_note, trimmer.dropped)
@@ -72,16 +86,23 @@ class _Search:
         *cases, default = self.side.outline.children[at]
         live = [child for child in (*cases, default) if child not in self.dead]
         guards = self.path.space.guards(node)
-        if len(live) > 1 and all(
-            child in self.dead or self._can_stand_in(live[-1], child, guard)
+        idle = [
+            child not in self.dead and self._can_stand_in(live[-1], child, guard)
             for child, guard in zip(cases, guards, strict=False)
-        ):
+        ]
+        if len(live) > 1 and sum(idle) == len(live) - (default in live):
             remedy = "remove the `match` and keep its last arm, or change one of the decisions"
             yield self._note(node.span, f"this `match` on `{node.feature}`", remedy)
             return
         trimmer = Trimmer(self.path)
-        for arm, guard in zip(node.arms, guards, strict=True):
-            trimmer.arm_values(node, arm, guard)
+        # A `match` whose last arm names its values is a table, in which every value has its place.
+        has_else = default in live and not node.default.values
+        for arm, guard, needless in zip(node.arms, guards, [*idle, False], strict=True):
+            if needless and has_else:
+                remedy = "remove this case, as the `else` decides the same, or change one of them"
+                yield self._note(arm.span, clipped(case_text(arm)), remedy)
+            else:
+                trimmer.arm_values(node, arm, guard)
         yield from map(self._part_note, trimmer.dropped)
 
     def _can_stand_in(self, other: int, own: int, guard: Claim) -> bool:
@@ -93,13 +114,19 @@ class _Search:
         self.path.retract()
         return answer
 
+    def _may_agree(self, first: int, second: int) -> bool:
+        marks = self.side.marks
+        shared, either = marks[first] & marks[second], marks[first] | marks[second]
+        return bool(shared) and not either & self.hole_mark
+
     def _agree(self, first: int, second: int) -> bool:
         """Whether two subtrees are known to agree on the path, which some input follows."""
-        marks, path, overlay = self.side.marks, self.path, self.overlay
-        if not marks[first] & marks[second] or (marks[first] | marks[second]) & self.hole_mark:
+        path, overlay = self.path, self.overlay
+        if not self._may_agree(first, second):
             return False
+        first, second = map(self._first_open, (first, second))
         start, effort, questions = path.last, overlay.effort, path.questions
-        allowed = max(_ALLOWANCE - self.spent, _STEPS_AFTERWARDS)
+        allowed = max(self.left, _STEPS_AFTERWARDS)
 
         def cost() -> int:
             asked = path.questions - questions
@@ -108,9 +135,20 @@ class _Search:
 
         differing = overlay.regions(Region(start, first, second), lambda _: cost() > allowed)
         agree = next(differing, None) is None
-        self.spent += cost()
+        self.cut_short |= not agree and cost() > allowed
+        self.left -= cost()
         path.go_to(start)
         return agree
+
+    def _first_open(self, at: int) -> int:
+        """The first rule of a chain that the path's box does not rule out."""
+        outline, guards, skipped = self.side.outline, self.path.space.guards, 0
+        while skipped < self.left * _SKIPS_PER_STEP and isinstance(node := outline.nodes[at], If):
+            if self.path.leaves_open(guards(node)[0]):
+                break
+            at, skipped = outline.children[at][1], skipped + 1
+        self.left -= skipped // _SKIPS_PER_STEP
+        return at
 
     def _part_note(self, idle: IdlePart) -> Finding:
         if not idle.values:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rulewood.reason.claims import TRUE, Claim, Within, conjuncts, joined, names_in, settled
 from rulewood.reason.comparison import Comparison, Shift
 from rulewood.reason.examples import Example
-from rulewood.reason.flatten import Flattener
+from rulewood.reason.flatten import Flattener, always
 from rulewood.reason.outline import Turn, descend
 from rulewood.reason.overlay import Region
 from rulewood.reason.sets import Cuts, covering, intervals
@@ -37,11 +37,11 @@ class Describer:
         self._kept_tests = set(comparison.old.tests) & set(comparison.new.tests)
 
     def when(self, shift: Shift) -> Condition | None:
-        """True exactly for the shift's inputs; None if that is every input."""
+        """True exactly for the shift's inputs; None only if neither tree has a feature."""
         common, cases = self._factored([self._parts(region) for region in shift.regions])
         when = self._flattener.conjunction([*common, *self._either(cases)])
         if not shift.partial:
-            return when
+            return always(self._path.space) if when is None else when
         gives = self._giving(shift.regions[0].new, self._comparison.new.outcomes[shift.new])
         return gives if when is None else all_of([when, gives])
 
@@ -109,8 +109,8 @@ class Describer:
                 for at in descend(new.outline, path, lambda at: new.outcomes[at] < 0, top)
                 if new.outcomes[at] == outcome and path.possible()
             ]
-            always = self._flattener.condition(TRUE)
-            self._gives[top, outcome] = any_of(always if way is None else way for way in ways)
+            every = self._flattener.condition(TRUE)
+            self._gives[top, outcome] = any_of(every if way is None else way for way in ways)
         return self._gives[top, outcome]
 
     def _factored(self, regions: Sequence[list[Claim]]) -> tuple[list[Claim], list[list[Claim]]]:

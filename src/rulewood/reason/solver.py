@@ -134,6 +134,12 @@ class Path:
         finally:
             self.go_to(start)
 
+    def leaves_open(self, claim: Claim) -> bool:
+        """False if the box alone rules a claim out. This is cheap, and True proves nothing."""
+        if isinstance(claim, Within):
+            return bool(meet(self.values(claim.name), claim.cuts))
+        return (all if claim.every else any)(map(self.leaves_open, claim.parts))
+
     def allows(self, claim: Claim) -> bool:
         """Whether an input on the path can satisfy a claim."""
         self.assume(claim)
