@@ -138,7 +138,8 @@ def speed(rows, regression, goal=None):
         data = synthetic(1, rows, regression, drift)
         seconds = best_time(lambda: rw.update(tree, data, add_features=True), repeats=3)  # noqa: B023
         work = f"update 30 leaves, {rows:,} rows{', regression' * regression}{', drift' * drift}"
-        yield within(work, seconds, "learning them", learning, goal)
+        size = len(rw.leaves(rw.update(tree, data, add_features=True)))
+        yield within(f"{work}: {size} leaves after", seconds, "learning them", learning, goal)
 
 
 def holes():

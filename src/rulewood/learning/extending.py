@@ -57,12 +57,14 @@ def table_with(
         targets=targets,
         on_note=note,
     )
+    if not table.height:
+        raise RulewoodError("the data has no rows. Give rows whose outcome is known.")
     for name in targets:
         table.column(name, "target column")
     for expected in outcomes.values():
         checked_column(table, expected)
     # A row without a target need not be a valid input, so it goes before the rest is checked.
-    if any(table.columns[name].missing().any() for name in targets) or not table.height:
+    if any(table.columns[name].missing().any() for name in targets):
         table = with_outcomes(table, [Target(name) for name in targets], None, note).table
     return _with_lets(tree, table)
 

@@ -9,7 +9,7 @@ import numpy as np
 from attrs import define
 
 from rulewood.learning.search.arrays import Array
-from rulewood.learning.updating.evidence import Edit, steady, sums_of
+from rulewood.learning.updating.evidence import Edit, Proposal, steady, sums_of
 from rulewood.learning.updating.guards import Veto
 from rulewood.learning.updating.judge import Judge
 from rulewood.learning.updating.regrowing import regrowths
@@ -36,6 +36,7 @@ class Candidate:
     veto: Veto | None = None
 
 
+_Search = Callable[[Survey, list[int]], Iterator[tuple[int, Proposal]]]
 Offer = tuple[int, Candidate, Edit]
 
 
@@ -46,7 +47,7 @@ class Ranking:
         self._bar = judge.bar
         self._claimed = _claimed_limits(tree)
         self._routes: dict[Hashable, int] = {}
-        self._known: dict[tuple[int, int], tuple[Node, list[Candidate]]] = {}
+        self._known: dict[tuple[int, int], tuple[Node, dict[_Search, list[Candidate]]]] = {}
 
     def best_first(self, survey: Survey, is_free: Callable[[int], bool]) -> Iterator[Offer]:
         """The edits that clear the bar, at nodes that are still free when their turn comes.
@@ -56,24 +57,35 @@ class Ranking:
         keys = list(zip(map(id, survey.nodes), survey.routes(self._routes), strict=True))
         self._known = {key: self._known[key] for key in keys if key in self._known}
         sites = [at for at in range(len(keys)) if self._bar.within_reach(survey.wrong_rows(at))]
-        queue, major = _Queue(survey, is_free), survey.total_loss / 12
+        queue, major = _Queue(survey, is_free), survey.total_loss / 8
         for least, most in (major, math.inf), (0, major):
-            wave = [at for at in sites if least <= max(survey.loss_under(at), 0) < most]
-            wave = list(filter(is_free, wave))
-            self._propose(survey, {at: keys[at] for at in wave if keys[at] not in self._known})
-            for at in wave:
-                queue.add(at, self._known[keys[at]][1])
-            yield from queue.down_to(least / _WORTHY_PART)
+            for search, part in (self._retestings, _WORTHY_PART), (_other_edits, 1):
+                wave = [at for at in sites if least <= max(survey.loss_under(at), 0) / part < most]
+                self._enqueue(survey, search, {at: keys[at] for at in wave if is_free(at)}, queue)
+            yield from queue.down_to(least)
 
-    def _propose(self, survey: Survey, keys: dict[int, tuple[int, int]]) -> None:
+    def _enqueue(
+        self, survey: Survey, search: _Search, keys: dict[int, tuple[int, int]], queue: "_Queue"
+    ) -> None:
         """Holding each node keeps its id from coming to mean another."""
-        if not (sites := list(keys)):
-            return
-        self._known |= {key: (survey.nodes[at], []) for at, key in keys.items()}
-        retested = ((at, it) for at in sites for it in retestings(survey, at, self._claimed))
-        for at, proposal in chain(retested, relabellings(survey, sites), regrowths(survey, sites)):
-            if proposal.rank > 0:
-                self._known[keys[at]][1].append(Candidate(*proposal))
+        known = {
+            at: self._known.setdefault(key, (survey.nodes[at], {}))[1] for at, key in keys.items()
+        }
+        if fresh := [at for at in keys if search not in known[at]]:
+            for at in fresh:
+                known[at][search] = []
+            for at, proposal in search(survey, fresh):
+                if proposal.rank > 0:
+                    known[at][search].append(Candidate(*proposal))
+        for at in keys:
+            queue.add(at, known[at][search])
+
+    def _retestings(self, survey: Survey, sites: list[int]) -> Iterator[tuple[int, Proposal]]:
+        return ((at, it) for at in sites for it in retestings(survey, at, self._claimed))
+
+
+def _other_edits(survey: Survey, sites: list[int]) -> Iterator[tuple[int, Proposal]]:
+    return chain(relabellings(survey, sites), regrowths(survey, sites))
 
 
 class _Queue:
@@ -85,9 +97,10 @@ class _Queue:
         self._waiting: list[tuple[float, int, int]] = []
 
     def add(self, at: int, candidates: list[Candidate]) -> None:
-        self._candidates[at] = candidates
-        for place, candidate in enumerate(candidates):
+        own = self._candidates.setdefault(at, [])
+        for place, candidate in enumerate(candidates, len(own)):
             heapq.heappush(self._waiting, (-candidate.rank, -at, place))
+        own += candidates
 
     def down_to(self, least: float) -> Iterator[Offer]:
         while self._waiting and -self._waiting[0][0] > least:

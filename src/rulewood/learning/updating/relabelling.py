@@ -36,7 +36,7 @@ def relabellings(survey: Survey, sites: Sequence[int]) -> Iterator[tuple[int, Pr
 def _relabelled(node: Node, new: dict[int, Leaf]) -> Edit:
     ends, changes = [end for end in leaves(node) if isinstance(end, Leaf)], []
     for place, leaf in new.items():
-        changes.append(f"{outcome_text(evolve(ends[place], name=None))} to {outcome_text(leaf)}")
+        changes.append(f"`{outcome_text(Leaf(ends[place].value))}` to `{outcome_text(leaf)}`")
         ends[place] = evolve(ends[place], value=leaf.value)
     words = changes[0]
     if len(new) > 1:

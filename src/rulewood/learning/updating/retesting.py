@@ -234,7 +234,7 @@ def _with_values_moved(node: Match, place: int, values: list[Value], cost: Cost)
     ]
     new: Node = evolve(node, cases=arms[:-1], default=arms[-1])
     name = f"case {listing(map(literal_text, goal.values), 3)}" if goal.values else "else"
-    words = f"moved {listing(map(literal_text, values))} of `{node.feature}` to `{name}`"
+    words = f"sent {quoted(one_of(node.feature, values))} to `{name}`"
     facts = {"feature": node.feature, "added": values, "removed": []}
     new = new if all(kept) else with_branches(new, kept)
     return Edit("regroup", new, words, cost, facts)
