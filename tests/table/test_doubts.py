@@ -33,6 +33,10 @@ def test_an_everyday_word_is_totals_only_if_the_figures_agree(read, last, height
     assert len(read(f"grade,n\ngood,3\npoor,4\n{last}\n")["n"]) == height
 
 
+def test_a_word_that_first_comes_after_many_rows_is_totals(read):
+    assert len(read("grade,n\n" + "good,3\n" * 1500 + "total,1\n")["n"]) == 1500
+
+
 def test_empty_rows_at_the_end_are_noted(read, notes):
     assert len(read(f"a,b,y\n{BODY},,\n")["a"]) == 3
     assert codes(notes) == ["empty-rows"]

@@ -146,9 +146,9 @@ def _complaint(error: Exception) -> str:
 
 def _flush_or_drop() -> None:
     """Discard what cannot be written, or Python's last flush would fail again, noisily."""
-    for stream in sys.stdout, sys.stderr:
+    for descriptor, stream in enumerate((sys.stdout, sys.stderr), 1):
         try:
             stream.flush()
         except OSError:
             if stream in (sys.__stdout__, sys.__stderr__):
-                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+                os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)

@@ -20,6 +20,7 @@ _FIGURES = r"^[\W\d_]*$"
 _UNIT = re.compile(r"\D{1,20}|\D+[23][)）\]]")
 _NO_VALUE = re.compile(r"[-–—=_]+|[(（\[].+[)）\]]")
 _SAMPLE_ROWS = 50
+_MANY_ROWS = 1000  # among which a value would have come before; and they may be only a last batch
 
 
 def row_texts(cells: pl.DataFrame, index: int) -> tuple[str, ...]:
@@ -79,7 +80,7 @@ def _is_a_value(cells: pl.DataFrame, index: int, name: str) -> bool:
         return True
     if not _ALSO_VALUES.fullmatch(label.strip()) or totals_label(cells, index - 1):
         return False
-    if _is_figures(cells[name][: min(index, _SAMPLE_ROWS)]):
+    if index > _MANY_ROWS or _is_figures(cells[name][: min(index, _SAMPLE_ROWS)]):
         return False
     return not any(map(_ends_in_summary, cells[: index + 1]))
 

@@ -114,13 +114,16 @@ def _grids(
 ) -> Iterator[Grid]:
     row, open_row = header.position + 2, b""
     for block, done in _body(file, offset):
-        block = open_row + block
-        grid, open_row = regular_grid(block, separator, [pl.String()] * width), b""
-        if grid is None:
-            grid, open_row = _irregular(block, separator, width, row, header, file)
-        if len(grid.rows):
-            yield grid._replace(rows=grid.rows + row, done=done)
-        row += len(grid.rows)
+        if open_row and b'"' not in block:
+            open_row += block
+        else:
+            block = open_row + block
+            grid, open_row = regular_grid(block, separator, [pl.String()] * width), b""
+            if grid is None:
+                grid, open_row = _irregular(block, separator, width, row, header, file)
+            if len(grid.rows):
+                yield grid._replace(rows=grid.rows + row, done=done)
+            row += len(grid.rows)
         if open_row and (done == 1 or len(open_row) > LONGEST_ROW):
             raise _unclosed(row, file)
 

@@ -33,7 +33,9 @@ def syntax_error(
     related: tuple[tuple[Span, str], ...] = (),
 ) -> RuleSyntaxError:
     """The error to raise for a place in a text."""
-    place = Tree(Hole(), source=source)
+    last = max(other.end for other in (span, *(other for other, _ in related if other)))
+    end = source.text.find("\n", last) + 1  # a table given by mistake may have millions of lines
+    place = Tree(Hole(), source=Source(source.name, source.text[:end]) if end else source)
     line = line_of(place, span) or 1
     finding = Finding("syntax", "error", line, message, remedy=remedy, span=span, related=related)
     return RuleSyntaxError(render(place, finding), line, column_of(source, span))
