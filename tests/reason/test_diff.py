@@ -139,7 +139,7 @@ def test_the_largest_changes_come_first(report):
     assert "29 more" in lines[-1]
 
 
-def test_too_many_regions_are_abridged_in_a_report_and_refused_in_full(report, monkeypatch):
+def test_too_many_regions_are_abridged_in_a_report_and_refused_in_full(report, cli, monkeypatch):
     monkeypatch.setattr(comparison, "_READABLE_REGIONS", 100)
     monkeypatch.setattr(comparison, "_MOST_REGIONS", 100)
 
@@ -151,6 +151,8 @@ def test_too_many_regions_are_abridged_in_a_report_and_refused_in_full(report, m
 
     status, out, _ = report(steps("a", 0), steps("b", 1000))
     assert (status, out.splitlines()[0]) == (1, "76 <= a < 77 and 76 <= b < 77:  77 -> 1077")
+    blobs = [word for name in ("old.rules", "new.rules") for word in (name, "0", "100644")]
+    assert "77 -> 1077" in cli("git-diff", "a.rules", *blobs).out
     with pytest.raises(rw.RulewoodError, match="too many"):
         changes(steps("a", 0), steps("b", 1000))
 

@@ -121,7 +121,8 @@ def paired_steps(base: Chain, side: Chain) -> Pairing:
             return 0
         return 0.1 + 2 * shared + (old.tests[bodies[0]] == new.tests[bodies[1]])
 
-    return pair_up(*([_step_keys(c.version, s) for s in c.steps] for c in (base, side)), likeness)
+    before, after = ([_step_keys(c.version, step) for step in c.steps] for c in (base, side))
+    return pair_up(before, after, likeness)
 
 
 def _shared_features(old: Version, a: int, new: Version, b: int) -> float:

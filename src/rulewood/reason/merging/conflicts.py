@@ -1,6 +1,6 @@
 """A merge that needs a person: its text with markers, and each conflict with an example."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 from rulewood.errors import RulewoodError, counted
 from rulewood.reason.comparison import Comparison
@@ -18,7 +18,7 @@ from rulewood.text.diagnostics import render
 from rulewood.text.printer import to_text
 from rulewood.tree.findings import Finding, line_of
 from rulewood.tree.nodes import Hole, Tree
-from rulewood.tree.source import Source
+from rulewood.tree.source import Source, Span
 
 
 class MergeConflict(RulewoodError):
@@ -65,7 +65,8 @@ def _lines(
     resolved: dict[int, Merged], clashes: Sequence[Clash], text: Marked
 ) -> Iterator[int | None]:
     """The line of each clash in the text with markers."""
-    nodes, declared = {}, {}
+    nodes: dict[Hashable, tuple[int, Span | None]] = {}
+    declared = nodes.copy()
     for side in THEIRS, OURS:
         merged = resolved[side]
         numbers = (origins[side] for origins in merged.origins)
@@ -96,7 +97,7 @@ class _Examples:
     def _differing(self, clash: Clash | None) -> Example | None:
         if self._compared is None and self._comparable:
             try:
-                comparison = Comparison(*(self._resolved[side].tree for side in SIDES))
+                comparison = Comparison(self._resolved[OURS].tree, self._resolved[THEIRS].tree)
                 self._compared = comparison, Describer(comparison)
             except RulewoodError:  # a side has errors, or the two have nothing in common
                 self._comparable = False

@@ -86,7 +86,7 @@ def _paired(base: Sequence[Declaration], side: Sequence[Declaration]) -> Pairing
         )
         return bool(before & after) * (1 + (old.premise == new.premise) + (before == after))
 
-    return pair_up(*([[key_of(item)] for item in items] for items in (base, side)), likeness)
+    return pair_up([[key_of(it)] for it in base], [[key_of(it)] for it in side], likeness)
 
 
 def _merged(row: Row, referee: Referee) -> Declaration | None:
@@ -131,9 +131,9 @@ def _by_parts(versions: Sequence[Any]) -> Any:
     kinds = {type(one) for one in versions if one is not None}
     if len(kinds) > 1 or not isinstance(ours, _BY_PARTS):
         raise _Irreconcilable
-    parts = {}
+    parts: dict[str, Any] = {}
     for name in (part.name for part in fields(type(ours)) if part.eq):
-        values = [getattr(one, name, _Irreconcilable) for one in versions]
+        values: list[Any] = [getattr(one, name, _Irreconcilable) for one in versions]
         if name in ("values", "classes") and None not in values:
             parts[name] = merged_values([values[BASE] if base else (), *values[OURS:]])
         elif name == "domain":

@@ -32,7 +32,7 @@ def merged_lines(
     return lines, clashed
 
 
-def _chunks(versions: Sequence[Lines]) -> Iterator[list[Lines]]:
+def _chunks(versions: Sequence[Lines]) -> Iterator[Sequence[Lines]]:
     """The three versions, cut at each line that they all have."""
     base, ours, theirs = versions
     in_theirs = dict(common(base, theirs))

@@ -6,7 +6,16 @@ from typing import Any
 from rulewood.reason.merging.chains import case_values, paired_cases
 from rulewood.reason.merging.drafts import Draft, Work, only_in, origins_of, spans_of
 from rulewood.reason.merging.referee import Referee, Spans, both_changed, items_at, merged_values
-from rulewood.reason.merging.sequences import BASE, OURS, SIDES, THEIRS, Arrangement, Row, winner
+from rulewood.reason.merging.sequences import (
+    BASE,
+    OURS,
+    SIDES,
+    THEIRS,
+    Arrangement,
+    Pairing,
+    Row,
+    winner,
+)
 from rulewood.reason.wording import case_text, clipped
 from rulewood.text.printer import literal_text, outcome_text
 from rulewood.tree.nodes import Case, Hole, Leaf, Match
@@ -68,7 +77,7 @@ class MatchMerger:
     def _rows(self) -> list[Row]:
         """The order of cases means nothing unless they overlap, so moves do not clash."""
         base, *sides = self._versions
-        pairings = [
+        pairings: list[Pairing] = [
             paired_cases(base, self._origins[BASE], version, self._origins[side])
             if self._steps[BASE]
             else [None] * len(self._values[side])

@@ -109,7 +109,7 @@ def overlap_notes(merged: Merged) -> Iterator[Note]:
         return
     example, story = found[0], ""
     reached = [leaf_reached(tree, example) for tree in trees] if example else [None]
-    if None not in reached:
+    if example and None not in reached:
         base, ours, theirs, result = (
             clipped(outcome_text(outline_of(tree).leaf(at or 0)))
             for tree, at in zip(trees, reached, strict=True)

@@ -147,9 +147,8 @@ class Arrangement:
         favoured: int = OURS,
         pinned: Collection[int] = (),
     ) -> None:
-        self._pairings, self._added = (
-            dict(zip(SIDES, it, strict=True)) for it in (pairings, added)
-        )
+        self._pairings = dict(zip(SIDES, pairings, strict=True))
+        self._added = dict(zip(SIDES, added, strict=True))
         self._favoured = favoured
         self._where = {
             side: {i: j for j, i in enumerate(pairing) if i is not None}
@@ -201,7 +200,7 @@ class Arrangement:
     def rows(self) -> Iterator[Row]:
         """Every item in order, with ours first where both sides put something."""
         for ours, theirs, shared in self.places:
-            yield from (*ours, *theirs, *[shared] * (shared is not None))
+            yield from ours + theirs + ([] if shared is None else [shared])
 
     def _crossed_moves(self) -> tuple[int, ...]:
         """Two items, one moved by each side, that end up in an order which neither side meant."""
