@@ -116,7 +116,7 @@ def test_a_broken_assert_is_reported():
 
 def test_a_tree_without_counts_needs_data():
     tree = rw.parse("if x > 1 then if x > 2 then a else b else b")
-    with pytest.raises(rw.RulewoodError, match="needs counts.*data"):
+    with pytest.raises(rw.RulewoodError, match=r"needs counts.*data"):
         rw.prune(tree, "pessimistic")
     data = {"x": [0, 0, 0, 2, 2, 3, 3, 3, 3], "y": [*"bbbaaaaaa"]}
     for method in "pessimistic", "reduced-error":

@@ -55,7 +55,7 @@ def collapsed(
             done.append(evolve(leaf, counts=counts, comments=comments_under(node)))
         else:
             done.append(rebuilt(node, [done.pop() for _ in children(node)]))
-    result = _without_idle_features(evolve(tree, root=done.pop()), tree)
+    result = without_idle_features(evolve(tree, root=done.pop()), tree)
     if unpinned is not None:
         _note_pins(layout, int((~gone & (to_leaf | ~is_split)).sum()), unpinned, note)
     _note_broken_asserts(tree, result, note)
@@ -100,7 +100,7 @@ def _names_in(tree: Tree) -> set[str]:
     return operands | {test.feature for test in tests}
 
 
-def _without_idle_features(tree: Tree, before: Tree) -> Tree:
+def without_idle_features(tree: Tree, before: Tree) -> Tree:
     """Drop the declarations that only pruned tests needed, unless they say something of their own."""
     idle = _names_in(before) - _names_in(tree)
 

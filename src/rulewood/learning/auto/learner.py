@@ -1,6 +1,5 @@
 """Grow on all rows and on each fold, choose a size, and refine the best trees of that size."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -11,13 +10,13 @@ from rulewood.learning.auto.fairness import fair
 from rulewood.learning.auto.lookahead import LookAhead
 from rulewood.learning.auto.refining import refined, total_loss, without_idle_splits
 from rulewood.learning.auto.report import giveaway_notes, size_notes
+from rulewood.learning.auto.sizing import sizes_of
 from rulewood.learning.auto.subtrees import Subtrees
-from rulewood.learning.costs import USUAL_CONFIDENCE, pessimistic_costs
 from rulewood.learning.folds import USUAL_FOLDS, Deck, Fold
 from rulewood.learning.growing import Progress, Seed, grow, may_split
 from rulewood.learning.options import Options
 from rulewood.learning.plans import Plan, plan_for
-from rulewood.learning.search.arrays import SIZE, WEIGHT, Array
+from rulewood.learning.search.arrays import SIZE, WEIGHT
 from rulewood.learning.searching import impurity_of
 from rulewood.learning.sketch import Sketch, held_out_losses, recounted, training_losses
 from rulewood.learning.trace import Tracer
@@ -26,8 +25,6 @@ from rulewood.learning.trimming import grown_and_pruned
 from rulewood.notes import OnNote
 
 _CAPS = (64, 256, 1024)  # leaves grown; the next is tried if the best size is near the cap
-_TOO_FEW_TO_HOLD_OUT = 40
-K = dict(price=0.022, power=0.5, reps=3, cands=3, rounds=3, folds=5, ahead=1, tiny=1 / 8, mix=0)
 
 
 class _Effort(NamedTuple):
@@ -44,7 +41,7 @@ def _effort(deck: Deck, options: Options) -> _Effort:
         return _Effort(options.folds or 3, 1, 1, 1)
     if deck.cards > 20_000:
         return _Effort(options.folds or USUAL_FOLDS, 1, 1, 2)
-    return _Effort(options.folds or K["folds"], K["reps"], K["cands"], K["rounds"])
+    return _Effort(options.folds or USUAL_FOLDS, 3, 3, 3)
 
 
 def tuned(
@@ -91,21 +88,17 @@ def _sized(
     seeds, effort = deck.seeds, _effort(deck, options)
     deals = range((options.seed or 0) * effort.repeats, ((options.seed or 0) + 1) * effort.repeats)
     folds = [fold for deal in deals for fold in deck.dealt(effort.folds, deal)]
-    if K["ahead"]:
-        plan = evolve(plan, look_ahead=LookAhead(training, evolve(plan, leeway=0.0), deck.hashes))
-    for cap in sorted({*_CAPS, min(2 * (options.max_leaves or 1), 2 * training.height)}):
-        if cap < _CAPS[0]:
-            continue
+    plan = evolve(plan, look_ahead=LookAhead(training, evolve(plan, leeway=0.0), deck.hashes))
+    wanted = 2 * min(options.max_leaves or 0, training.height)
+    for cap in [max(_CAPS[0], wanted)] if wanted else _CAPS:
         growth = evolve(plan, max_leaves=cap + len(seeds) - 1)
         subtrees = _cross_validated(training, growth, seeds, folds, report)
-        limits, errors = _errors_by_size(training, subtrees, effort.repeats, growth.max_leaves)
-        chosen = _chosen_size(training, subtrees, limits, errors, options.max_leaves)
-        if chosen - len(seeds) < cap / 2 or cap >= 2 * (options.max_leaves or math.inf):
+        sizes = sizes_of(training, subtrees, effort.repeats, options.max_leaves)
+        if sizes.chosen - len(seeds) < cap / 2:
             break
-    notes = size_notes(training, limits, errors, chosen, not _too_few(training, subtrees))
-    for remark in *notes, *giveaway_notes(training, subtrees.sketch):
+    for remark in *size_notes(training, sizes), *giveaway_notes(training, subtrees.sketch):
         note(remark)
-    return _best_of_size(training, plan, subtrees, seeds, chosen, effort)
+    return _best_of_size(training, plan, subtrees, seeds, sizes.chosen, effort)
 
 
 def _cross_validated(
@@ -121,42 +114,6 @@ def _cross_validated(
     sketch = grow(training, plan, every, Progress(report, 0.75))
     held_out = held_out_losses(training, sketch, [rows for part in parts for rows in part.held_out])
     return Subtrees.of(training, sketch, len(seeds), training_losses(training, sketch), held_out)
-
-
-def _errors_by_size(
-    training: Training, subtrees: Subtrees, repeats: int, cap: float
-) -> tuple[Array, Array]:
-    """Limits on leaves, and their held-out losses as a share of the weight or of the variance."""
-    sketch, roots = subtrees.sketch, slice(subtrees.width)
-    largest = max(subtrees.sizes(group, np.array([int(cap)]))[0] for group in subtrees.groups)
-    limits = np.arange(subtrees.width, largest + 1)
-    losses = sum(subtrees.scores(group, limits) for group in subtrees.groups) / repeats
-    whole = training_losses(training, sketch) if training.regression else sketch.tallies[:, WEIGHT]
-    return limits, losses / (whole[roots].sum() or 1)
-
-
-def _too_few(training: Training, subtrees: Subtrees) -> bool:
-    """Where cross-validation is mostly chance, C4.5's estimate of the errors stands in."""
-    rows = subtrees.sketch.tallies[: subtrees.width, SIZE].sum()
-    return bool(rows < _TOO_FEW_TO_HOLD_OUT and not training.regression)
-
-
-def _chosen_size(
-    training: Training, subtrees: Subtrees, limits: Array, errors: Array, most: int | None
-) -> int:
-    """Doubling the leaves must pay for itself. Where errors are rare, each counts for more."""
-    sketch = subtrees.sketch
-    price = min(K["price"] * errors[0] ** K["power"], errors[0] / 10) * (
-        1 if most is None else K["tiny"]
-    )
-    costs = errors + price * np.log(limits)
-    if _too_few(training, subtrees):
-        losses, rows = training_losses(training, sketch), sketch.tallies[:, SIZE]
-        wrong = losses * rows / np.maximum(sketch.tallies[:, WEIGHT], 1e-300)
-        estimates = np.array(pessimistic_costs(rows, wrong, USUAL_CONFIDENCE))
-        costs = Subtrees.of(training, sketch, subtrees.width, losses, estimates).scores(0, limits)
-        costs = costs + 0.1 * limits
-    return int(limits[costs[limits <= (most or math.inf)].round(10).argmin()])
 
 
 def _best_of_size(
@@ -178,7 +135,7 @@ def _best_of_size(
         rivals = Subtrees.of(training, sketch, len(seeds), losses, losses)
         unit = losses[: len(seeds)].sum()
         ranked = sorted(
-            rivals.groups, key=lambda it: round(rivals.scores(it, np.array([size]))[0] / unit, 9)
+            rivals.groups, key=lambda it: round(rivals.losses(it, np.array([size]))[0] / unit, 9)
         )
         finalists = [rivals.best(group, size) for group in ranked[: effort.finalists]]
     improved = [refined(training, it, groups, effort.rounds) for it in finalists]

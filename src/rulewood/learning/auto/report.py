@@ -6,6 +6,7 @@ import numpy as np
 
 from rulewood.errors import counted
 from rulewood.learning.auto.refining import total_loss
+from rulewood.learning.auto.sizing import Sizes
 from rulewood.learning.options import spelt
 from rulewood.learning.search.arrays import SIZE, Array
 from rulewood.learning.sketch import Sketch, cut_back, training_losses
@@ -26,10 +27,9 @@ class SizeReport(NamedTuple):
     scores: dict[int, float]
 
 
-def size_notes(
-    training: Training, limits: Array, errors: Array, chosen: int, by_folds: bool
-) -> list[Note]:
-    """`errors` are those of cross-validation, as a share of the weight or of the variance."""
+def size_notes(training: Training, sizes: Sizes) -> list[Note]:
+    """The score of the chosen size and of some others, and a warning if no tree helps."""
+    limits, errors, chosen, by_folds = sizes
     weighted = len(training.labels.weights) > 0
     measure = "R²" if training.regression else "weighted accuracy" if weighted else "accuracy"
     scores = dict(zip(limits.tolist(), (1 - errors).tolist(), strict=True))
@@ -38,12 +38,12 @@ def size_notes(
         : 6 if chosen > 8 else 3
     ]
     larger = [size for size in _ROUND_SIZES if size > chosen and size in scores][:4]
-    sizes = sorted({smallest, *smaller[:: 2 if chosen > 8 else 1], chosen, *larger})
+    listed = sorted({smallest, *smaller[:: 2 if chosen > 8 else 1], chosen, *larger})
 
     def shown(size: int) -> str:
         return f"{scores[size]:.3f}" if training.regression else f"{scores[size]:.1%}"
 
-    rows = [["", f"{size:,}", shown(size), "<- chosen" * (size == chosen)] for size in sizes]
+    rows = [["", f"{size:,}", shown(size), "<- chosen" * (size == chosen)] for size in listed]
     guess = "the mean" if training.regression else "the majority class"
     how = "The same folds chose the size, so its score is slightly optimistic"
     if not by_folds:

@@ -72,7 +72,7 @@ class Subtrees:
         top = self._tops[group]
         return self._table[self._starts[top] : self._starts[top + 1]]
 
-    def sizes(self, group: int, limits: Array) -> Array:
+    def _sizes(self, group: int, limits: Array) -> Array:
         """Within each limit, the fewest leaves that lose least."""
         losses = self._rows(group)[:, 0]
         least = np.minimum.accumulate(losses)
@@ -80,13 +80,22 @@ class Subtrees:
         best = np.maximum.accumulate(better * np.arange(1, len(losses) + 1))
         return best[np.minimum(limits, len(best)) - 1]
 
+    def largest(self) -> int:
+        """The most leaves that help any group."""
+        return max(
+            int(self._sizes(group, np.array([len(self.sketch)]))[0]) for group in self.groups
+        )
+
+    def losses(self, group: int, limits: Array) -> Array:
+        return self._rows(group)[self._sizes(group, limits) - 1, 0]
+
     def scores(self, group: int, limits: Array) -> Array:
-        return self._rows(group)[self.sizes(group, limits) - 1, 1]
+        return self._rows(group)[self._sizes(group, limits) - 1, 1]
 
     def best(self, group: int, limit: int) -> Sketch:
         """The group's trees, cut back to the best subtrees within a limit."""
         to_leaves = np.ones(len(self._pairs), bool)
-        todo = [(self._tops[group], int(self.sizes(group, np.array([limit]))[0]))]
+        todo = [(self._tops[group], int(self._sizes(group, np.array([limit]))[0]))]
         while todo:
             node, leaves = todo.pop()
             if leaves > 1:
