@@ -13,7 +13,7 @@ from rulewood.tree.schema import schema_of
 from rulewood.tree.source import Comments
 from rulewood.tree.walks import rewrite, with_leaves
 
-SEEDS = range(3, 33)
+SEEDS = range(30)
 
 
 def commented(tree):

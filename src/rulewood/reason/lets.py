@@ -5,7 +5,7 @@ where the formula passes its goal. That works for any formula, and keeps the num
 """
 
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
+from itertools import pairwise, tee
 from math import inf, nextafter
 from random import Random
 from typing import Any
@@ -52,7 +52,9 @@ class Search:
             if name in self._needed:
                 self._needed |= dict.fromkeys(ref.name for ref in refs_in(space.lets[name]))
         self._lets = [name for name in space.lets if name in self._needed]
+        self._inputs = [name for name in self._needed if name not in space.lets]
         self._evaluations = 0
+        self._walked: dict[object, Iterator[Row]] = {}
 
     def demands(self) -> list[Claim]:
         """The part of the box that the search depends on."""
@@ -113,7 +115,14 @@ class Search:
         for formula, goal in aims:
             for name in self._under(formula):
                 if name not in self._space.lets and row[name] is not None:
-                    yield from self._along(row, name, formula, goal)
+                    yield from self._once_along(row, name, formula, goal)
+
+    def _once_along(self, row: Row, name: str, formula: Formula, goal: Cuts) -> Iterator[Row]:
+        """The moves of an input depend only on the others, and restarts often share those."""
+        key = name, formula, goal, *(row.get(other) for other in self._inputs if other != name)
+        known = self._walked.get(key) or self._along(row, name, formula, goal)
+        self._walked[key], moves = tee(known)
+        return moves
 
     def _along(self, row: Row, name: str, formula: Formula, goal: Cuts) -> Iterator[Row]:
         def at(position: Position) -> tuple[Row, float | None]:
