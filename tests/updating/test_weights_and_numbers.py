@@ -49,6 +49,17 @@ def test_declared_class_weights_keep_a_rare_class(updated):
     assert flat.text.endswith("always good\n")
 
 
+@pytest.mark.parametrize("declared", [True, False])
+def test_a_stretch_without_the_rare_class_is_no_evidence(updated, declared):
+    rng = np.random.default_rng(0)
+    x = rng.random(4000)
+    bad = rng.random(4000) < np.where(x > 0.8, 0.05, 0.002)
+    rows = {"x": x, "y": np.where(bad, "bad", "good"), "w": np.where(bad, 100, 1)}
+    weights = " weighted [bad: 100, good: 1]" * declared
+    rules = f"target y: {{bad, good}}{weights}\n\nif x > 0.8 then bad\nelse good\n"
+    assert updated(rules, rows, weight=None if declared else "w").text == rules
+
+
 def prices(cut, high, unit=1):
     rng = np.random.default_rng(0)
     x = rng.integers(0, 100, 2000)

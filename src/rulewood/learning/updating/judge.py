@@ -81,6 +81,23 @@ class Judge:
             decided = decided.take(self.reach(node, rows), axis=1)
         return self.losses(decided, rows)
 
+    def stakes(self, decided: Array, rows: Array) -> Array | None:
+        """What each row would weigh if it were of the class that is decided for it.
+
+        None where classes do not differ in weight.
+        """
+        if self.training.regression or not len(self.training.labels.weights):
+            return None
+        ratios = self._usual_weights[decided] / self._usual_weights[self.truth.take(rows, axis=1)]
+        return self.weights.take(rows) * ratios.mean(axis=0)
+
+    @cached_property
+    def _usual_weights(self) -> Array:
+        """The mean weight of a row, by channel; 0 for a class that has none."""
+        channels, count = self.truth.ravel(), self.training.offsets[-1]
+        totals = np.bincount(channels, np.tile(self.weights, len(self.truth)), count)
+        return totals / np.maximum(np.bincount(channels, minlength=count), 1)
+
     def reach(self, node: Node, rows: Array) -> Array:
         return reach(Tree(node), self._part(tests_under(node), rows))
 

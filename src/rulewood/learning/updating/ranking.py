@@ -9,7 +9,7 @@ import numpy as np
 from attrs import define
 
 from rulewood.learning.search.arrays import Array
-from rulewood.learning.updating.evidence import Edit, Proposal, steady, sums_of
+from rulewood.learning.updating.evidence import Edit, Proposal, steady
 from rulewood.learning.updating.guards import Veto
 from rulewood.learning.updating.judge import Judge
 from rulewood.learning.updating.regrowing import regrowths
@@ -118,8 +118,7 @@ class _Queue:
         if candidate.edit is None and candidate.rank > 0:
             survey, edit, candidate.rank = self._survey, candidate.make(), 0
             if edit is not None:
-                sums = sums_of(survey.gains(edit.node, survey.rows(at)))
-                candidate.rank = survey.judge.bar.rank(sums, edit.cost)
+                candidate.rank = survey.judge.bar.rank(survey.sums(edit.node, at), edit.cost)
                 candidate.edit = edit if candidate.rank > 0 else None
         return candidate.edit
 

@@ -7,7 +7,7 @@ from typing import Any
 from attrs import evolve
 
 from rulewood.errors import RulewoodError, require_known
-from rulewood.learning.collapsing import _without_idle_features
+from rulewood.learning.collapsing import without_idle_features
 from rulewood.learning.options import require_number
 from rulewood.learning.updating.editing import Editor
 from rulewood.learning.updating.evidence import USUAL_EVIDENCE
@@ -71,7 +71,7 @@ def update(
     while (material := material_for(current, rows, request)) != searched:
         examples, training = prepared(material, rows, remark)
         editor = Editor(current, Judge(examples, training, evidence), guards)
-        current = _without_idle_features(editor.edited(advance), current)
+        current = without_idle_features(editor.edited(advance), current)
         for outcome in editor.made:
             note(edit_note(given, outcome, training.regression))
         searched, remark = material, lambda _: None
