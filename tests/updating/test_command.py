@@ -39,6 +39,11 @@ def test_json(cli, files):
     assert (report["held_back"], report["rules"], ran.err) == ([], POLICY.replace("600", "650"), "")
 
 
+def test_the_rules_never_replace_their_data(cli, files):
+    assert cli("update", "a.rules", "new.csv", "-o", "./new.csv").status == 2
+    assert Path("new.csv").read_text().startswith("score,")
+
+
 def test_bad_data_leaves_the_file_alone(cli, files):
     ran = cli("update", "a.rules", "-", "-o", "a.rules", stdin="score,y\nhigh,approve\n")
     assert ran.status == 2

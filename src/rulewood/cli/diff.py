@@ -60,8 +60,6 @@ def run(args: Namespace) -> int:
 
 
 def _require_consistent(args: Namespace) -> None:
-    if [args.old, args.new, args.data].count("-") > 1:
-        raise RulewoodError("standard input can be read only once. Name a file for the others.")
     if args.json and args.markdown:
         raise RulewoodError("a report has one form. Give --json or --markdown, not both.")
     if args.limit is not None and args.limit < 0:

@@ -43,8 +43,6 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     words = [args.base, args.ours, args.theirs]
-    if words.count("-") > 1:
-        raise RulewoodError("standard input can be read only once. Name a file for the others.")
     if not 0 < args.marker_size <= _LONGEST_MARKER:
         raise RulewoodError(f"--marker-size must be from 1 to {_LONGEST_MARKER:,}; git uses 7.")
     copies = [

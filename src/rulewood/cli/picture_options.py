@@ -1,11 +1,11 @@
 """What `show` and `export` share: the options of a picture, and writing the result."""
 
-import os
 import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from rulewood.cli.console import emit, show_note
+from rulewood.cli.overwriting import require_unread
 from rulewood.cli.rule_files import read_rule_text, shown_name
 from rulewood.cli.table_options import add_table_options, table_file
 from rulewood.errors import RulewoodError
@@ -56,8 +56,6 @@ def read_tree(path: str) -> Tree:
 
 def picture_options(args: Namespace, tree: Tree) -> dict[str, Any]:
     """The options that were given, as `export` takes them."""
-    if [args.rules, args.data, *args.words].count("-") > 1:
-        raise RulewoodError("standard input can hold the rules or the data, but not both.")
     options = {
         "depth": args.depth,
         "title": args.title,
@@ -71,31 +69,20 @@ def picture_options(args: Namespace, tree: Tree) -> dict[str, Any]:
 
 
 def _row(args: Namespace, tree: Tree) -> dict[str, Any]:
-    from rulewood.cli import explain
-    from rulewood.tree.schema import schema_of
+    from rulewood.cli.given_rows import one_row, table_among
 
-    inputs, words = schema_of(tree).inputs, args.words or [args.data]
-    path = words[0] if len(words) == 1 and words[0] and explain._is_path(words[0]) else None
-    is_table = path is not None and not path.lower().endswith(".json")
-    if is_table and args.row is None:
+    words = args.words or ([args.data] if args.data else [])
+    if args.row is None and (path := table_among(words)) is not None:
         raise RulewoodError(
             f"say what {path} is for: `--row N` highlights one of its rows, "
             f"`--data {path}` takes the figures from it, and `-o {path}` writes to it."
         )
-    if args.row is not None and not (path and is_table):
-        raise RulewoodError("--row picks a row of a table. Name one, or leave --row out.")
-    if path is None:
-        return explain._word_row(words, inputs)
-    return (
-        next(explain._table_rows(tree, path, args))[1]
-        if is_table
-        else explain._json_row(path, inputs)
-    )
+    return one_row(tree, words, args)
 
 
 def emit_export(result: str | bytes, args: Namespace) -> None:
     """Write text or bytes to the file after `-o`, atomically, or else to standard output."""
-    _require_unread(args)
+    require_unread(args.output, [args.rules, args.data, *args.words])
     output = args.output
     if isinstance(result, str):
         emit(result, output)
@@ -106,13 +93,3 @@ def emit_export(result: str | bytes, args: Namespace) -> None:
         raise RulewoodError("this format is not text. Name a file for it with `-o`.")
     else:
         sys.stdout.buffer.write(result)
-
-
-def _require_unread(args: Namespace) -> None:
-    """An export never replaces the rules or the data that it was made from."""
-    if args.output and os.path.isfile(args.output):
-        for path in filter(os.path.isfile, [args.rules, args.data or "", *args.words]):
-            if os.path.samefile(path, args.output):
-                raise RulewoodError(
-                    f"the export would replace its own input, {path}. Name another file after -o."
-                )
