@@ -35,6 +35,11 @@ def test_json_follows_its_schema_and_reads_back(loans):
         assert str(rw.from_json(text)) == str(tree)
 
 
+def test_json_keeps_the_opening_and_closing_comments():
+    text = "# Loans.\n\n# Owned by risk.\n\nif x > 1 then Y\nelse N\n# The end.\n"
+    assert str(rw.from_json(rw.export(rw.parse(text), "json"))) == text
+
+
 def test_json_at_any_depth():
     node = rw.Leaf(0)
     for at in range(5000):
@@ -146,6 +151,17 @@ def test_polars_takes_categories_empty_columns_and_several_targets():
         }
 
 
+@pytest.mark.parametrize("name", ["a", "^a.*$", "*"])
+@pytest.mark.parametrize("value", ["x", True, date(2024, 1, 31)])
+def test_polars_takes_any_name_and_an_empty_column_of_floats(name, value):
+    tree = rw.If(rw.col(name) != value, rw.Leaf("Y"), rw.Leaf("N"))
+    other = {str: "y", bool: False, date: date(2020, 1, 1)}[type(value)]
+    for cells, expected in ([other, value, None], "YNN"), ([math.nan, None, math.nan], "NNN"):
+        frame = pl.DataFrame({name: cells, "ab": [1, 2, 3]})
+        assert "".join(rw.predict(tree, frame)) == expected
+        assert "".join(frame.select(rw.to_polars(tree)).to_series()) == expected
+
+
 def test_polars_takes_the_date_in_the_column_s_own_zone():
     early = pl.Series("at", [datetime(2024, 1, 31, 1)]).dt.replace_time_zone("Asia/Shanghai")
     tree = rw.parse("if at == 2024-01-31 then Y else N")
@@ -177,6 +193,10 @@ def test_each_row_of_the_table_stands_on_its_own():
             assert decision == str(rw.predict_one(tree, row)).replace("True", "true").replace(
                 "False", "false"
             )
+
+
+def test_a_rule_for_every_input_reads_always():
+    assert "line 2,always,Y" in rw.export(rw.parse("feature x: number\nalways Y"), "csv")
 
 
 def test_the_table_has_the_figures_of_score(loans):

@@ -93,6 +93,17 @@ def test_thresholds_keep_the_decisions_beside_them(exact):
     assert_agrees(model, np.concatenate(fresh, dtype=float)[:, None], exact=exact)
 
 
+def test_long_numbers_are_exact_by_default_and_whole_ones_stay_short():
+    rng = np.random.default_rng(3)
+    x = rng.normal(size=(200, 1))
+    model = DecisionTreeRegressor().fit(x, rng.random(200))
+    limits = model.tree_.threshold[model.tree_.feature == 0]
+    beside = [np.nextafter(limits, to) for to in (-np.inf, np.inf)]
+    assert_agrees(model, np.r_[limits, *beside, limits * (1 + 3e-8), limits * (1 - 3e-8)][:, None])
+    ages = DecisionTreeClassifier().fit([[30], [31]], ["N", "Y"])
+    assert re.search(r"x0 (<=|>) 30\.5 then", str(imported(ages)))
+
+
 ENCODERS = [
     OneHotEncoder(handle_unknown="ignore"),
     OneHotEncoder(handle_unknown="ignore", drop="first", sparse_output=False),
@@ -185,6 +196,8 @@ def test_dictionaries_go_both_ways():
     rows = {"获奖": [0, 0, 0, 1, 7, None], "实习经历": [0, 1, None, 1, 0, 0]}
     assert rw.predict(tree, rows).tolist() == list("NYYNYY")
     assert rw.to_dict(rw.from_dict("Y")) == "Y"
+    by_position = rw.from_dict({1: {0: "N", 1: "Y"}})
+    assert rw.predict(by_position, pd.DataFrame([[1, 0], [0, 1]])).tolist() == ["N", "Y"]
 
 
 def test_a_learned_tree_is_the_textbook_dictionary(examples):

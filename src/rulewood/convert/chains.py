@@ -3,7 +3,8 @@
 from attrs import define, field
 
 from rulewood.convert.logic import Logic, positive, untrue
-from rulewood.tree.nodes import Hole, Leaf, Node, Tree, leaves
+from rulewood.run.rules import rules_of
+from rulewood.tree.nodes import Hole, Leaf, Node, Tree
 from rulewood.tree.walks import branch_conditions, fold
 
 AS_WRITTEN = 12  # the nesting up to which branches keep their order
@@ -29,7 +30,7 @@ class Chain:
 
 def chain_of(tree: Tree) -> Chain:
     """The tree's decisions as a chain. Leaves are numbered in text order."""
-    numbers = list(range(len(leaves(tree))))
+    numbers = list(range(len(rules_of(tree))))
 
     def combine(node: Node, branches: list[Chain]) -> Chain:
         if isinstance(node, Leaf | Hole):

@@ -9,6 +9,7 @@ from rulewood.convert.figures import Tally, scores_of, tallies_of
 from rulewood.convert.pictures.wording import amount, visible
 from rulewood.notes import OnNote
 from rulewood.reason.flat_rules import list_rules
+from rulewood.reason.flatten import is_always
 from rulewood.run.rules import rules_of
 from rulewood.text.layout import width
 from rulewood.text.printer import (
@@ -134,7 +135,7 @@ def _whens(tree: Tree) -> Iterator[str]:
     """Each rule's condition. One that is too long for a cell leans on the rows above instead."""
     features = feature_names(tree)
     for flat, passed in zip(list_rules(tree), _true_on_the_way(tree), strict=True):
-        if not flat.reachable or flat.when is None:
+        if not flat.reachable or flat.when is None or is_always(flat.when):
             yield "always" if flat.reachable else "never"
         elif len(text := condition_text(flat.when, features)) <= _LONGEST_CELL:
             yield text

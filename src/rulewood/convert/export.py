@@ -55,6 +55,8 @@ def export(tree: Tree | Node, to: str, **options: Any) -> Any:
     tree = as_tree(tree)
     if isinstance(to, str):
         to = format_of(f"a.{to}") or to.lower()
+    if to == "polars":
+        raise RulewoodError("a Polars expression is not text. Get it with rw.to_polars(tree).")
     require_choice("to", to, FORMATS)
     chosen = FORMATS[to]
     if "on_note" not in chosen.options:

@@ -1,7 +1,7 @@
 """Thresholds that keep the decisions of a model that rounds its inputs to float32."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import ROUND_FLOOR, Context, Decimal
 from struct import pack, unpack
 
@@ -13,11 +13,25 @@ _WIDE = Context(prec=60)
 _CENT = Decimal("0.01")
 
 
+def looks_rounded(limits: Sequence[float]) -> bool:
+    """Whether a column's thresholds show that it held whole numbers or short decimals.
+
+    Each is halfway between two of its values, so most are then short but for float32's noise.
+    """
+    return 2 * sum(map(_is_short, limits)) > len(limits)
+
+
+def _is_short(limit: float) -> bool:
+    if abs(limit) < 2**20 and limit % 0.5 == 0:
+        return True
+    return math.isclose(limit, float(f"{limit:.5g}"), rel_tol=1e-7)
+
+
 def threshold_for(limit: float, exact: bool) -> tuple[Operator, float]:
     """The shortest `x <= t` or `x < t` that is true when `float32(x) <= limit`.
 
-    That holds for every float32, every number of up to 7 significant digits and every number of up
-    to 2 decimal places. With `exact` it holds for every float64, which takes 16 or 17 digits.
+    With `exact` that holds for every float64, which takes up to 17 digits. Otherwise it holds
+    for every float32, and every number of up to 7 significant digits or up to 2 decimal places.
     """
     below = np.float32(limit)
     if float(below) > limit:

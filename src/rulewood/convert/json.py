@@ -24,6 +24,7 @@ def to_json(tree: Tree) -> str:
     for index, parent in enumerate(parents[1:], 1):
         below[parent].append(index)
     lists: dict[str, list[Any]] = {
+        **({"header": list(tree.header)} if tree.header else {}),
         "declarations": [_commented(_declaration(each), each) for each in tree.declarations],
         "nodes": [_commented(_node(n, b), n) for n, b in zip(walk(tree.root), below, strict=True)],
         **({"footer": list(tree.footer)} if tree.footer else {}),

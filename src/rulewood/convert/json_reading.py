@@ -112,7 +112,9 @@ def _tree(top: _Members) -> Tree:
         raise RulewoodError(
             f"nothing leads to nodes[{max(built)}]." if built else "`nodes` is empty."
         )
-    return Tree(built[0], declarations, footer=tuple(map(_comment, top.take("footer", _LIST, ()))))
+    header = [line if line == "" else _comment(line) for line in top.take("header", _LIST, ())]
+    footer = map(_comment, top.take("footer", _LIST, ()))
+    return Tree(built[0], declarations, header=tuple(header), footer=tuple(footer))
 
 
 def _node(node: _Members, built: dict[int, Node]) -> Node:

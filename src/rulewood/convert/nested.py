@@ -1,6 +1,7 @@
 """The nested dictionaries of textbook code: `{"outlook": {"sunny": "no", "overcast": "yes"}}`."""
 
 from collections.abc import Mapping
+from numbers import Integral
 from typing import Any
 
 from rulewood.errors import RulewoodError, listing
@@ -58,7 +59,9 @@ def _branches(split: Mapping[Any, Any]) -> dict[Any, Any]:
     return dict(branches)
 
 
-def _split(feature: str, branches: dict[Any, Node]) -> Node:
+def _split(feature: Any, branches: dict[Any, Node]) -> Node:
+    if isinstance(feature, Integral):  # a column's position, which is also a table's name for it
+        feature = str(feature)
     cases = [Case(key, node) for key, node in branches.items() if key is not None]
     if None in branches:
         default = Case((), branches[None])

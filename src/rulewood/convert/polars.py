@@ -121,22 +121,22 @@ class _Writer:
         if name in self._fields:
             return self._fields[name]
         column = pl.col(_only(name) if name == "*" or name.startswith("^") else name)
-        if self._schema.inputs[name].kind is not None:
+        named, kind = cs.matches(_only(name)), self._schema.inputs[name].kind
+        if kind == "number":
             return column
-        nan = (cs.matches(_only(name)) & cs.float()).is_nan()
-        return pl.when(pl.any_horizontal(column.is_null(), nan).not_()).then(True)
+        # An empty column of any kind may come as floats, with NaN for missing.
+        known = pl.when(pl.any_horizontal(column.is_null(), (named & cs.float()).is_nan()).not_())
+        if kind == "date":
+            return known.then(pl.coalesce(named - cs.float(), pl.lit(None, pl.Date)).dt.date())
+        return known.then(True if kind is None else column)
 
     def _compared(self, name: str) -> pl.Expr:
         """The feature in the type that it is compared in, and null where it is missing."""
         source, described = self._source(name), self._schema.inputs.get(name)
-        if described is None or described.kind is None:
+        if described is None or described.kind in (None, "date"):
             return source
         if described.kind == "number":
             return source.cast(pl.Float64).fill_nan(None)
-        if described.kind == "date":
-            return pl.coalesce(
-                source, pl.lit(None, pl.Date)
-            ).dt.date()  # gives an empty column a type
         return source.cast(pl.String if described.kind == "text" else pl.Boolean)
 
     def _test(self, logic: Logic) -> pl.Expr:

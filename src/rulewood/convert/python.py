@@ -2,7 +2,7 @@
 
 import keyword
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from importlib.resources import files
 from typing import Any
@@ -101,11 +101,14 @@ def _return(rule: Rule, numeric: Sequence[bool], with_name: bool) -> str:
     return f"return {decision}" if name is None else f"return {decision}  # {repr(name)[1:-1]}"
 
 
-def _statements(chain: Chain, names: Mapping[str, str], returns: Sequence[str]) -> Iterator[str]:
+def _statements(
+    chain: Chain, names: Mapping[str, str], returns: Sequence[str], indent: str = ""
+) -> list[str]:
+    lines = []
     for test, then in chain.steps:
-        yield f"if {_test(test, names)}:"
-        yield from (f"    {line}" for line in _statements(then, names, returns))
-    yield returns[chain.last]
+        lines.append(f"{indent}if {_test(test, names)}:")
+        lines += _statements(then, names, returns, indent + "    ")
+    return [*lines, indent + returns[chain.last]]
 
 
 def _test(logic: Logic, names: Mapping[str, str]) -> str:

@@ -33,7 +33,8 @@ def from_sklearn(
 
     Features are named as they were in fitting, else by `feature_names`, else x0, x1, ….
     A model does not record which columns held true and false; `data`, a sample, tells.
-    Thresholds are as short as float32 allows; with `exact` they suit every float64 as well.
+    Thresholds keep the decision for every float64, except in a column that held whole numbers or
+    short decimals: there they stay short, as 30.5, unless `exact` is set.
     """
     steps, estimator = _parts(model)
     from rulewood.convert.encoders import Feed, encoded, through
@@ -164,6 +165,7 @@ def _rules(
     fitted = estimator.tree_
     nodes, weights = fitted.__getstate__()["nodes"], fitted.weighted_n_node_samples
     lefts, rights = fitted.children_left.tolist(), fitted.children_right.tolist()
+    rounded = set() if exact else _rounded_columns(fitted)
     used: dict[str, Domain] = {}
     order: list[Condition | Leaf] = []
     todo: list[tuple[int, dict[str, tuple[Value, ...]]]] = [(0, {})]
@@ -177,7 +179,8 @@ def _rules(
             raise RulewoodError(feed.reason)
         below = {True: possible, False: possible}
         if feed.codes is None:
-            test, left = number_split(feed, float(nodes[at]["threshold"]), goes_left, exact)
+            limit, short = float(nodes[at]["threshold"]), nodes[at]["feature"] in rounded
+            test, left = number_split(feed, limit, goes_left, exact=not short)
         else:
             values = possible.get(feed.name, tuple(feed.codes))
             heavier = weights[lefts[at]] >= weights[rights[at]]
@@ -194,6 +197,16 @@ def _rules(
     for item in reversed(order):
         done.append(item if isinstance(item, Leaf) else If(item, done.pop(), done.pop()))
     return done.pop(), used
+
+
+def _rounded_columns(fitted: Any) -> set[int]:
+    from rulewood.convert.float32 import looks_rounded
+
+    limits: dict[int, list[float]] = {}
+    for column, limit in zip(fitted.feature.tolist(), fitted.threshold.tolist(), strict=True):
+        if math.isfinite(limit):
+            limits.setdefault(column, []).append(limit)
+    return {column for column, own in limits.items() if looks_rounded(own)}
 
 
 def _domain(codes: Mapping[Value, float] | None, before: Domain | None) -> Domain:

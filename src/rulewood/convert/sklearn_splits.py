@@ -12,9 +12,8 @@ from rulewood.tree.conditions import OPPOSITE, Compare, Condition, Missing, one_
 from rulewood.tree.values import Value
 
 GoesLeft = Callable[[list[float]], list[bool]]
-Split = tuple[
-    Condition | None, bool
-]  # the test, or None if it is always true; whether that is left
+# The test, or None if it is always true, and whether its `then` is the left side.
+Split = tuple[Condition | None, bool]
 
 
 def router(fitted: Any, nodes: Any, at: int) -> GoesLeft:

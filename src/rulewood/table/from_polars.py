@@ -12,7 +12,7 @@ from rulewood.table.from_python import Place, array_column, cells_column, coded_
 
 def polars_column(name: str, series: pl.Series, place: Place) -> Column:
     """A column from a Series. Numbers in one chunk and without nulls are not copied."""
-    dtype = series.dtype
+    series, dtype = series.alias(""), series.dtype  # Polars takes a name like ^a.*$ for a pattern
     if dtype.is_float():
         return array_column(name, series.to_numpy(), place)
     if dtype == pl.Null:
