@@ -7,6 +7,7 @@ the weights scales both alike, and no row, however heavy, is worth more than one
 """
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from rulewood.learning.search.arrays import Array
 from rulewood.tree.nodes import Node
 
 USUAL_EVIDENCE = 2.5
-BETTER, WORSE, SQUARES = range(3)  # the first axis of *sums*
+BETTER, WORSE, SQUARES = range(3)  # the first axis of *sums*; `Survey.parts` may add one
 
 # On a large table every refinement is significant, so a new test must also remove this share of the
 # error of always deciding the same. One that breaks hardly any rows is let off most of it.
@@ -117,8 +118,8 @@ class Bar:
 
     def margin(self, sums: Array, cost: Cost) -> Any:
         """By how much edits clear the bar; 0 or less if they do not."""
-        better, worse, squares = np.maximum(sums, 0)
-        chance = self.evidence * np.sqrt(squares * cost.choices)
+        better, worse, *variances = np.maximum(sums, 0)
+        chance = self.evidence * np.sqrt(reduce(np.maximum, variances) * cost.choices)
         price = _PRICE_OF_A_TEST * self.baseline * (self.evidence / USUAL_EVIDENCE) ** 2
         mixed = np.clip(4 * worse / np.maximum(better + worse, 1e-300), 0.1, 1)
         needed = np.maximum(chance, price * cost.tests * mixed)

@@ -38,6 +38,7 @@ class Judge:
         labels = training.labels._replace(numbers=numbers / self._units)
         self.scaled = evolve(training, labels=labels) if training.regression else training
         self.truth = labels.numbers if training.regression else labels.channels
+        self.weighs_classes = not training.regression and len(labels.weights) > 0
         self._channels = [
             {value_key(label): channel for channel, label in enumerate(target.classes or (), first)}
             for target, first in zip(training.targets, training.offsets.tolist(), strict=False)
@@ -81,13 +82,8 @@ class Judge:
             decided = decided.take(self.reach(node, rows), axis=1)
         return self.losses(decided, rows)
 
-    def stakes(self, decided: Array, rows: Array) -> Array | None:
-        """What each row would weigh if it were of the class that is decided for it.
-
-        None where classes do not differ in weight.
-        """
-        if self.training.regression or not len(self.training.labels.weights):
-            return None
+    def stakes(self, decided: Array, rows: Array) -> Array:
+        """What each row would weigh if it were of the class that is decided for it."""
         ratios = self._usual_weights[decided] / self._usual_weights[self.truth.take(rows, axis=1)]
         return self.weights.take(rows) * ratios.mean(axis=0)
 

@@ -118,7 +118,9 @@ class _Queue:
         if candidate.edit is None and candidate.rank > 0:
             survey, edit, candidate.rank = self._survey, candidate.make(), 0
             if edit is not None:
-                candidate.rank = survey.judge.bar.rank(survey.sums(edit.node, at), edit.cost)
+                rows = survey.rows(at)
+                sums = survey.parts(survey.gains(edit.node, rows), rows).sum(axis=1)
+                candidate.rank = survey.judge.bar.rank(sums, edit.cost)
                 candidate.edit = edit if candidate.rank > 0 else None
         return candidate.edit
 

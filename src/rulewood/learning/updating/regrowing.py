@@ -15,14 +15,7 @@ from rulewood.learning.options import Options
 from rulewood.learning.search.arrays import Array
 from rulewood.learning.sketch import Sketch, cut_back, decisions, recounted
 from rulewood.learning.tidying import headed
-from rulewood.learning.updating.evidence import (
-    Cost,
-    Edit,
-    Proposal,
-    net,
-    parts_of,
-    steady,
-)
+from rulewood.learning.updating.evidence import Cost, Edit, Proposal, net, steady
 from rulewood.learning.updating.sites import Site, choices_in, grown_at, insertions, mistakes_of
 from rulewood.learning.updating.survey import Survey
 from rulewood.reason.wording import quoted
@@ -139,12 +132,14 @@ def _best_pruning(
 
 def _sums_as_leaves(survey: Survey, sketch: Sketch, groups: Sequence[Array]) -> Array:
     """For each node of a sketch, what its rows would gain if it were a leaf."""
-    judge, batch, sums = survey.judge, batch_of(groups), np.zeros((3, len(sketch)))
+    judge, batch = survey.judge, batch_of(groups)
+    sums = np.zeros((3 + judge.weighs_classes, len(sketch)))
     decided = decisions(judge.scaled, sketch).T.astype(judge.truth.dtype)
     for level in sketch.levels():
         sizes = batch.ends - batch.starts
         losses = judge.losses(decided[:, level].repeat(sizes, axis=1), batch.rows)
-        parts, filled = parts_of(survey.losses.take(batch.rows) - losses), np.flatnonzero(sizes)
+        parts = survey.parts(survey.losses.take(batch.rows) - losses, batch.rows)
+        filled = np.flatnonzero(sizes)
         sums[:, level.start + filled] = np.add.reduceat(parts, batch.starts[filled], axis=1)
         if len(inner := np.flatnonzero(sketch.splits.width[level])):
             parents = part_of(batch, inner)

@@ -8,7 +8,7 @@ import numpy as np
 
 from rulewood.learning.search.arrays import Array
 from rulewood.learning.tidying import is_named
-from rulewood.learning.updating.evidence import SQUARES, sums_of
+from rulewood.learning.updating.evidence import BETTER, parts_of
 from rulewood.learning.updating.judge import Judge
 from rulewood.reason.outline import Outline
 from rulewood.run.routing import reach
@@ -68,18 +68,17 @@ class Survey:
         """What each of some rows would gain at another node."""
         return self.losses.take(rows) - self.judge.losses_under(node, rows)
 
-    def sums(self, node: Node, at: int) -> Array:
-        """The evidence for putting another node in the place of one.
+    def parts(self, gains: Array, rows: Array) -> Array:
+        """What some rows add to the sums, with a second estimate of the variance under weights.
 
         Among many light rows, a few heavy ones are often absent by chance, and the gains then look
-        steadier than they are. So each row that is put right counts for what was at stake in it.
+        steadier than they are. So each row that is put right also counts for what was at stake.
         """
-        rows = self.rows(at)
-        gains = self.gains(node, rows)
-        sums, stakes = sums_of(gains), self.judge.stakes(self.decided.take(rows, axis=1), rows)
-        if stakes is not None:
-            sums[SQUARES] = max(sums[SQUARES], (np.maximum(gains, 0) * stakes).sum())
-        return sums
+        parts = parts_of(gains)
+        if not self.judge.weighs_classes:
+            return parts
+        stakes = self.judge.stakes(self.decided.take(rows, axis=1), rows)
+        return np.vstack([parts, parts[BETTER] * stakes])
 
     def with_node(self, at: int, node: Node) -> Node:
         """The root, with one node replaced."""
