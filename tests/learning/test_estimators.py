@@ -14,7 +14,7 @@ from rulewood.sklearn import TreeClassifier, TreeRegressor
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     "estimator",
-    [TreeClassifier(), TreeRegressor(), TreeClassifier("cart"), TreeRegressor("cart")],
+    [TreeClassifier(), TreeRegressor(), TreeClassifier("c45"), TreeRegressor("cart")],
     ids=repr,
 )
 def test_scikit_learns_own_checks(estimator):

@@ -163,23 +163,14 @@ def _search(
         gains[nodes] = search.candidates.reports[features, np.arange(len(nodes)), GAIN]
         features[gains[nodes] < least - search.candidates.tolerances] = -1
         chosen, sided[nodes] = searcher.splits_on(search, features)
-        for whole, part in zip(splits[:-1], _moved(chosen, len(splits.listed)), strict=False):
+        for whole, part in zip(splits[:-1], chosen.after(len(splits.listed)), strict=False):
             whole[nodes] = part
         splits = splits._replace(listed=np.concatenate((splits.listed, chosen.listed)))
     return _Level(splits, sided, gains, summary.tallies, summary.moments)
 
 
-def _moved(splits: Splits, offset: int) -> Splits:
-    """The same splits, for when their listed levels come after `offset` others."""
-    if not offset:
-        return splits
-    return splits._replace(
-        listed_start=splits.listed_start + offset, listed_end=splits.listed_end + offset
-    )
-
-
 def _joined(levels: list[_Level]) -> _Level:
     offsets = offsets_of(np.array([len(level.splits.listed) for level in levels])).tolist()
-    moved = map(_moved, [level.splits for level in levels], offsets)
+    moved = map(Splits.after, [level.splits for level in levels], offsets)
     splits = Splits(*map(np.concatenate, zip(*moved, strict=True)))
     return _Level(splits, *map(np.concatenate, list(zip(*levels, strict=True))[1:]))

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from attrs import evolve
 
-from rulewood.errors import RulewoodError, counted, listing
+from rulewood.errors import RulewoodError, listing
 from rulewood.learning.options import Options, require_number, spelt
 from rulewood.learning.variables import has_few_whole_values
 from rulewood.notes import Note, OnNote
@@ -32,6 +32,8 @@ def examples_from(table: Table, targets: Sequence[str], options: Options, note: 
                 f"{column.kind} values. Leave the option out, or choose another target."
             )
     refuse_options_of_another_task(task, targets[0], options)
+    for column in columns if task == "classification" else ():
+        _refuse_too_many_classes(column)
     wanted = [Target(name, None if task == "regression" else ()) for name in targets]
     examples = weighty(with_outcomes(table, wanted, options.weight, note))
     if task == "regression":
@@ -105,16 +107,22 @@ def refuse_options_of_another_task(task: str, target: str, options: Options) -> 
         )
 
 
+def _refuse_too_many_classes(column: Column) -> None:
+    few_levels = column.kind in ("text", "boolean") and len(column.levels) <= MOST_CLASSES
+    if few_levels or has_few_whole_values(column):
+        return
+    if (count := len(np.unique(column.values[~column.missing()]))) > MOST_CLASSES:
+        remedy = f"give {spelt('task', 'regression')}" if column.kind == "number" else "group them"
+        raise RulewoodError(
+            f"the target `{column.name}` has {count:,} classes, and the limit is "
+            f"{MOST_CLASSES:,}. Check that it is the right column, or {remedy}."
+        )
+
+
 def _in_order(
     target: Target, outcomes: np.ndarray, column: Column, given: tuple[Value, ...] | None
 ) -> tuple[Target, np.ndarray]:
     found = target.classes or ()
-    if len(found) > MOST_CLASSES:
-        remedy = f"give {spelt('task', 'regression')}" if column.kind == "number" else "group them"
-        raise RulewoodError(
-            f"the target `{target.name}` has {counted(len(found), 'class', 'classes')}, and the "
-            f"limit is {MOST_CLASSES:,}. Check that it is the right column, or {remedy}."
-        )
     present = set_key(found)
     if given is not None:
         classes = tuple([_as_class(label, found) for label in given])

@@ -7,13 +7,14 @@ from attrs import evolve, frozen
 
 from rulewood.learning.binning import MANY_VALUES, distinct_counts
 from rulewood.learning.plans import Candidates, Plan, earliest_best
-from rulewood.learning.search.arrays import CHOICES, GAIN, SIZE, Array
+from rulewood.learning.search.arrays import CHOICES, GAIN, NO_GAIN, SIZE, Array
 from rulewood.learning.training import Training
 
 # By chance alone, the best of a number's k cuts gains about 0.8 ln k rows' worth of impurity more
 # than a single cut does, and the best subset of a category about 2/π more for each value.
 _PER_LOG_CUT = 0.8
 _PER_LEVEL = 2 / math.pi
+FEW_LEVELS = 12
 
 
 @frozen(eq=False)
@@ -25,8 +26,13 @@ class _LessChance:
         sizes, present = candidates.tallies[:, SIZE], candidates.reports[..., CHOICES]
         of_subsets = _PER_LEVEL * (present - 2) + np.log(np.maximum(present - 1, 1))
         of_cuts = _PER_LOG_CUT * np.log(np.clip(np.minimum(self.values - 1, sizes), 1, None))
-        chance = np.where(self.levels, of_subsets, of_cuts) * candidates.impurities / sizes
-        return earliest_best(candidates.reports[..., GAIN] - chance, candidates.tolerances)
+        gains, per_row = candidates.reports[..., GAIN], candidates.impurities / sizes
+        scores = gains - np.where(self.levels, of_subsets, of_cuts) * per_row
+        # A subset of many values can fit noise so well that only a clear gain is trusted at all.
+        doubtful = (
+            (self.levels > 0) & (present > FEW_LEVELS) & (scores < 2 * np.sqrt(present) * per_row)
+        )
+        return earliest_best(np.where(doubtful, NO_GAIN, scores), candidates.tolerances)
 
 
 def fair(training: Training, plan: Plan) -> Plan:

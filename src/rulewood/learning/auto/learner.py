@@ -93,12 +93,18 @@ def _sized(
     for cap in [max(_CAPS[0], wanted)] if wanted else _CAPS:
         growth = evolve(plan, max_leaves=cap + len(seeds) - 1)
         subtrees = _cross_validated(training, growth, seeds, folds, report)
-        sizes = sizes_of(training, subtrees, effort.repeats, options.max_leaves)
-        if sizes.chosen - len(seeds) < cap / 2:
+        sizes = sizes_of(training, subtrees, effort.repeats, deck.cards, limited=bool(wanted))
+        size = sizes.best(subtrees, options.max_leaves)
+        if size - len(seeds) < cap / 2:
             break
-    for remark in *size_notes(training, sizes), *giveaway_notes(training, subtrees.sketch):
+    best = _best_of_size(training, plan, subtrees, seeds, size, effort)
+    # Once the tests are refined, some leaves may no longer earn their place.
+    losses = training_losses(training, best)
+    smaller = Subtrees.of(training, best, len(seeds), losses, losses)
+    size = sizes.best(smaller, size)
+    for remark in *size_notes(training, sizes, size), *giveaway_notes(training, subtrees.sketch):
         note(remark)
-    return _best_of_size(training, plan, subtrees, seeds, sizes.chosen, effort)
+    return smaller.best(0, size)
 
 
 def _cross_validated(

@@ -5,14 +5,16 @@ better on one side or does not mind, and the best test is the one that grants th
 """
 
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 from attrs import evolve
 
+from rulewood.learning.auto.fairness import FEW_LEVELS
 from rulewood.learning.batches import batch_of, descend, part_of, summary_of
 from rulewood.learning.options import Options
 from rulewood.learning.plans import plan_for
-from rulewood.learning.search.arrays import FIRST, GAIN, Array, Batch, Labels, Splits
+from rulewood.learning.search.arrays import FIRST, GAIN, NO_GAIN, Array, Batch, Labels, Splits
 from rulewood.learning.searching import Searcher
 from rulewood.learning.sketch import (
     Sketch,
@@ -21,7 +23,6 @@ from rulewood.learning.sketch import (
     decisions,
     rearranged,
     recounted,
-    runs,
     training_losses,
     with_heaviest_otherwise,
 )
@@ -43,7 +44,7 @@ def refined(training: Training, sketch: Sketch, groups: Sequence[Array], rounds:
         before, depth = total_loss(training, sketch), 0
         while depth < len(sketch.levels()) - 1:
             sketch, settled = _refitted(training, sketch, groups, depth)
-            depth += settled
+            depth += int(settled)
         sketch = without_idle_splits(training, recounted(training, sketch, groups))
         if total_loss(training, sketch) >= before * (1 - 1e-9):
             break
@@ -85,48 +86,45 @@ def _wishes(training: Training, sketch: Sketch, batch: Batch, nodes: Array) -> T
     return evolve(training, targets=_SIDES, labels=labels, offsets=channel_offsets(_SIDES))
 
 
-def _refitted(
-    training: Training, sketch: Sketch, groups: Sequence[Array], depth: int
-) -> tuple[Sketch, bool]:
-    """New tests at one depth. If a node gave way to one of its children, the depth is not settled."""
-    levels = batches_down(training, sketch, batch_of(groups), np.arange(sketch.roots))
-    nodes, batch = next(level for below, level in enumerate(levels) if below == depth)
-    inner = np.flatnonzero(sketch.splits.width[nodes])
-    nodes, batch = nodes[inner], part_of(batch, inner)
-    sides = _wishes(training, sketch, batch, nodes)
+def _best_tests(sides: Training, batch: Batch, present: Array) -> tuple[Splits, Array, Array]:
+    """Each node's best test, if any beats sending all rows one way; whether it learned a side for
+    missing values; and the branch whose subtree should come first, or be the only one."""
     labels, tallies, _ = summary_of(sides, batch)
     plan = plan_for(sides, Options(algorithm="cart", criterion="error"))
     plan = evolve(plan, rules=plan.rules._replace(min_side=0.0))
-    searcher = Searcher(sides, plan, max(map(len, groups)))
-    wanted = tallies[:, FIRST:]
+    searcher, wanted = Searcher(sides, plan, (batch.ends - batch.starts).max()), tallies[:, FIRST:]
     least = np.where(wanted.all(axis=1), 1e-12 * wanted.sum(axis=1), np.inf)
     search = searcher.search(batch, labels, tallies, least)
-    features = plan.choose(search.candidates)
-    useful = search.candidates.reports[features, np.arange(len(nodes)), GAIN] >= least
-    tests, sided = searcher.splits_on(search, np.where(useful, features, -1))
+    gains, features = search.candidates.reports[..., GAIN], np.arange(len(sides.variables))
+    # A subset of many values can grant almost any wishes, so it keeps a node but never wins one.
+    intrudes = (sides.grid.levels[:, None] > FEW_LEVELS) & (features[:, None] != present)
+    gains[intrudes | (gains < least)] = NO_GAIN
+    tests, sided = searcher.splits_on(search, plan.choose(search.candidates))
+    kept = np.flatnonzero(tests.width)
+    branches = descend(sides, part_of(batch, kept), tests, kept, spread=False)
+    wanted[kept] = summary_of(sides, branches).tallies[::2, FIRST:]
+    return tests, sided, wanted.argmax(axis=1)
 
-    # `sources` says which old node's contents each node takes.
-    firsts, sources, kept = sketch.first_children(), np.arange(len(sketch)), np.flatnonzero(useful)
-    sources[nodes[~useful]] = firsts[nodes[~useful]] + wanted[~useful].argmax(axis=1)
-    dealt = summary_of(
-        sides, descend(sides, part_of(batch, kept), tests, kept, spread=False)
-    ).tallies
-    turned = nodes[kept][dealt[::2, FIRST + 1] > dealt[::2, FIRST]]
-    sources[runs(firsts[turned], np.full(len(turned), 2))] = np.stack(
-        (firsts[turned] + 1, firsts[turned]), axis=1
-    ).ravel()
 
-    old, offset = sketch.splits, len(sketch.splits.listed)
-    tests = tests._replace(
-        listed_start=tests.listed_start + offset, listed_end=tests.listed_end + offset
-    )
+def _refitted(
+    training: Training, sketch: Sketch, groups: Sequence[Array], depth: int
+) -> tuple[Sketch, bool]:
+    """New tests at one depth, which is not yet settled if a node gave way to its child."""
+    levels = batches_down(training, sketch, batch_of(groups), np.arange(sketch.roots))
+    nodes, batch = next(islice(levels, depth, None))
+    inner = np.flatnonzero(sketch.splits.width[nodes])
+    nodes, batch, old = nodes[inner], part_of(batch, inner), sketch.splits
+    sides = _wishes(training, sketch, batch, nodes)
+    tests, sided, leading = _best_tests(sides, batch, old.feature[nodes])
+
+    firsts, kept = sketch.first_children(), tests.width > 0
+    sources = np.arange(len(sketch))  # the old node whose contents each node takes
+    sources[np.where(kept, firsts[nodes], nodes)] = firsts[nodes] + leading
+    sources[firsts[nodes] + 1] = firsts[nodes] + 1 - leading
     columns = [column[sources] for column in (*old[:-1], sketch.sided)]
-    for column, new in zip(columns, (*tests[:-1], sided), strict=True):
+    for column, new in zip(columns, (*tests.after(len(old.listed))[:-1], sided), strict=True):
         column[nodes[kept]] = new[kept]
     splits = Splits(*columns[:-1], np.concatenate((old.listed, tests.listed)))
-    moved = Sketch(
-        sketch.roots, splits, columns[-1], sketch.tallies[sources], sketch.moments[sources]
-    )
-    return rearranged(moved, np.arange(sketch.roots), firsts[sources], splits.width), bool(
-        useful.all()
-    )
+    totals = sketch.tallies[sources], sketch.moments[sources]
+    moved = Sketch(sketch.roots, splits, columns[-1], *totals)
+    return rearranged(moved, np.arange(sketch.roots), firsts[sources], splits.width), kept.all()

@@ -27,9 +27,9 @@ class SizeReport(NamedTuple):
     scores: dict[int, float]
 
 
-def size_notes(training: Training, sizes: Sizes) -> list[Note]:
+def size_notes(training: Training, sizes: Sizes, chosen: int) -> list[Note]:
     """The score of the chosen size and of some others, and a warning if no tree helps."""
-    limits, errors, chosen, by_folds = sizes
+    limits, errors, _, by_folds = sizes
     weighted = len(training.labels.weights) > 0
     measure = "R²" if training.regression else "weighted accuracy" if weighted else "accuracy"
     scores = dict(zip(limits.tolist(), (1 - errors).tolist(), strict=True))

@@ -11,37 +11,47 @@ from rulewood.learning.sketch import training_losses
 from rulewood.learning.training import Training
 
 # What multiplying the leaves by e must gain: in accuracy, in accuracy under class weights, in R².
-_PRICES = {"classes": 0.014, "weighted classes": 0.02, "numbers": 0.028}
+_PRICES = {"classes": 0.012, "weighted classes": 0.02, "numbers": 0.03}
 _DISCOUNT_WITHIN_A_LIMIT = 1 / 8  # whoever sets `max_leaves` has accepted that size
 _SMOOTHING = 0.6  # in the logarithm of the leaves
+_MOST_SMOOTHING = 0.4  # in standard errors, so that a real jump stays
 _TOO_FEW_TO_HOLD_OUT = 40
 
 
 class Sizes(NamedTuple):
-    """Limits on leaves, and each one's held-out losses as a share of the weight or the variance."""
+    """For each limit on leaves: the held-out loss as a share of the weight or the variance, and
+    what the size is expected to cost beyond its loss on the training rows."""
 
     limits: Array
     errors: Array
-    chosen: int
+    overheads: Array
     by_folds: bool
 
+    def best(self, subtrees: Subtrees, most: int | None) -> int:
+        """The best size for the first group of some subtrees."""
+        limits = self.limits[self.limits <= (most or self.limits[-1])]
+        costs = subtrees.losses(0, limits) + self.overheads[: len(limits)]
+        return int(limits[(costs <= costs.min() + 1e-10 * costs.max()).argmax()])
 
-def sizes_of(training: Training, subtrees: Subtrees, repeats: int, most: int | None) -> Sizes:
+
+def sizes_of(
+    training: Training, subtrees: Subtrees, repeats: int, cards: int, limited: bool
+) -> Sizes:
     """Group 0 of the subtrees was grown on all rows, and the others are scored on their folds."""
     sketch, roots = subtrees.sketch, slice(subtrees.width)
     limits = np.arange(subtrees.width, subtrees.largest() + 1)
     whole = training_losses(training, sketch) if training.regression else sketch.tallies[:, WEIGHT]
-    unit = whole[roots].sum() or 1
+    unit, rows = whole[roots].sum() or 1, sketch.tallies[roots, SIZE].sum()
     errors = sum(subtrees.scores(group, limits) for group in subtrees.groups) / repeats / unit
-    by_folds = training.regression or sketch.tallies[roots, SIZE].sum() >= _TOO_FEW_TO_HOLD_OUT
-    if by_folds:
-        fitted = subtrees.losses(0, limits) / unit
-        price = _price(training, errors[0]) * (_DISCOUNT_WITHIN_A_LIMIT if most else 1)
-        costs = fitted + _smoothed(errors - fitted, limits) + price * np.log(limits)
-    else:
-        costs = _estimated_errors(training, subtrees, limits) + PESSIMISTIC_SLACK * limits
-    best = costs[limits <= (most or limits[-1])].round(10).argmin()
-    return Sizes(limits, errors, int(limits[best]), bool(by_folds))
+    fitted = subtrees.losses(0, limits) / unit
+    if rows < _TOO_FEW_TO_HOLD_OUT and not training.regression:
+        estimates = _estimated_errors(training, subtrees, limits) + PESSIMISTIC_SLACK * limits
+        return Sizes(limits, errors, (estimates / rows - fitted) * unit, by_folds=False)
+    optimism = errors - fitted
+    noise = _MOST_SMOOTHING * np.sqrt(np.maximum(errors, 0) / cards)
+    optimism = np.clip(_smoothed(optimism, limits), optimism - noise, optimism + noise)
+    price = _price(training, errors[0]) * (_DISCOUNT_WITHIN_A_LIMIT if limited else 1)
+    return Sizes(limits, errors, (optimism + price * np.log(limits)) * unit, by_folds=True)
 
 
 def _price(training: Training, baseline: float) -> float:

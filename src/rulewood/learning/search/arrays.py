@@ -87,6 +87,14 @@ class Splits(NamedTuple):
     listed_end: Array
     listed: Array
 
+    def after(self, others: int) -> "Splits":
+        """The same splits, for when their listed levels come after some others."""
+        if not others:
+            return self
+        return self._replace(
+            listed_start=self.listed_start + others, listed_end=self.listed_end + others
+        )
+
 
 class Scratch(NamedTuple):
     """One thread's working memory."""
