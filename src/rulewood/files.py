@@ -15,7 +15,8 @@ StrPath = str | os.PathLike[str]
 def replacing(path: StrPath) -> Iterator[BinaryIO]:
     """A stream whose bytes replace `path` only if the block ends without an error."""
     try:
-        if os.path.exists(path) and not os.path.isfile(path):  # a pipe or device is not replaced
+        special = os.path.exists(path) and not os.path.isfile(path)
+        if special or not os.path.basename(path):  # a pipe, device or folder is not replaced
             with open(path, "wb") as stream:
                 yield stream
         else:
