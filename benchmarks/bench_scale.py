@@ -37,7 +37,7 @@ def python(program, **environment):
 
 
 def first_runs():
-    learn = "import rulewood as rw, synthetic; rw.learn(synthetic.table(10_000), 'y', 'cart', max_depth=8)"
+    learn = "import rulewood as rw, synthetic; rw.learn(synthetic.table(10_000), 'y')"
     small = f"import rulewood as rw; rw.learn({str(JOBS)!r}, '工作')"
     with tempfile.TemporaryDirectory() as cache:
         for work, program in (

@@ -4,7 +4,6 @@ Names load on first use, so that work without data never imports NumPy, Numba or
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
 
@@ -43,13 +42,12 @@ _HOMES = {
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 __all__ = sorted(_HOME_OF)  # noqa: PLE0605
 
-if not TYPE_CHECKING:
 
-    def __getattr__(name: str) -> object:
-        if name not in _HOME_OF:
-            raise AttributeError(f"module 'rulewood' has no attribute {name!r}")
-        value = globals()[name] = getattr(import_module(f"rulewood.{_HOME_OF[name]}"), name)
-        return value
+def __getattr__(name: str) -> object:
+    if name not in _HOME_OF:
+        raise AttributeError(f"module 'rulewood' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"rulewood.{_HOME_OF[name]}"), name)
+    return value
 
 
 def __dir__() -> list[str]:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from types import FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any, SupportsInt, TypeVar, cast
 from zlib import crc32
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -39,7 +39,7 @@ def inlined(function: Function) -> Function:
     return function
 
 
-def peek(address: int, dtype: type) -> Any:
+def peek(address: SupportsInt, dtype: type) -> Any:
     """The number stored at an address. So one kernel reads any columns in place, without a copy."""
     return _c_type(dtype).from_address(int(address)).value
 

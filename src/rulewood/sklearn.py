@@ -171,7 +171,7 @@ class TreeClassifier(ClassifierMixin, _Tree):
         return answers[0] if self.n_outputs_ == 1 else np.stack(answers, axis=1)
 
     def predict_proba(self, X: Any) -> Any:
-        """The share of each of `classes_` at each row's leaf; a list of them for several outputs."""
+        """The share of each of `classes_` at each row's leaf; a list, for several outputs."""
         table = self._table(X)
         found, shares = predict_proba(self.tree_, table), []
         parts = found if self.n_outputs_ > 1 else [found]

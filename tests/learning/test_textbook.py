@@ -1,4 +1,4 @@
-"""The worked examples: the watermelon tables of Zhou's Machine Learning (2016), and the jobs table."""
+"""Worked examples: the watermelon tables of Zhou's Machine Learning (2016), and jobs."""
 
 import json
 

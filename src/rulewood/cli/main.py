@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import Any
 
 from rulewood import __version__
+from rulewood.cli.overwriting import require_unread
 from rulewood.cli.process import leave_ascii_locale, prepare_streams, unwind_on_signals
 from rulewood.errors import RulewoodError, did_you_mean
 
@@ -76,6 +77,9 @@ def _dispatch(words: list[str]) -> int:
     args = _parsed(parser, rest)
     if name != "git-diff":  # git's paths are only labels
         _require_one_standard_input(args)
+    if name != "predict":  # whose result holds all of its input
+        given = vars(args)
+        require_unread(given.get("output"), [given.get("data"), given.get("validation")])
     status: int = command.run(args)
     sys.stdout.flush()
     return status

@@ -14,7 +14,6 @@ from typing import Any
 
 from rulewood.cli.console import add_json, add_output, emit_json, show_note
 from rulewood.cli.learn_options import add_columns, given_options, named_columns
-from rulewood.cli.overwriting import require_unread
 from rulewood.cli.progress import progress_bar
 from rulewood.cli.rule_files import emit_rules, read_rules
 from rulewood.cli.table_options import add_table_options, table_file
@@ -54,7 +53,6 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     from rulewood.learning.updating.update import update
 
-    require_unread(args.output, [args.data])
     old, data = read_rules(args.rules), table_file(args.data, args)
     options: dict[str, Any] = given_options(args, ("weight", "evidence"))
     options |= named_columns(args, ("target", "add_features", "ignore"), data)

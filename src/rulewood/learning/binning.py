@@ -78,7 +78,7 @@ def distinct_counts(variables: Sequence[Variable], grid: Grid) -> Array:
     """How many values each feature has, up to `MANY_VALUES`. The bins often know it already."""
     counts = np.where(grid.levels, grid.levels, grid.bin_count)
     mixed = (grid.lowest < grid.highest).any(axis=1)
-    for feature in np.flatnonzero(mixed & (counts < MANY_VALUES)):
+    for feature in np.flatnonzero(mixed & (counts < MANY_VALUES)).tolist():
         values = variables[feature].values
         counts[feature] = np.count_nonzero(~np.isnan(np.unique(values)))
     return np.minimum(counts, MANY_VALUES)

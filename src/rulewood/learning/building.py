@@ -1,4 +1,4 @@
-"""From a sketch to the nodes of a tree, with each test turned so that `else` takes missing values."""
+"""From a sketch to a tree's nodes, with each test turned so that `else` takes missing values."""
 
 import math
 from collections.abc import Iterable

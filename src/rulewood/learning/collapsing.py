@@ -39,7 +39,7 @@ def collapsed(
     unpinned: Array | None,
     note: OnNote,
 ) -> Tree:
-    """The tree with leaves at the marked nodes. `unpinned` marks those that would be, but for pins."""
+    """The tree with leaves at the marked nodes. But for pins, they would be at `unpinned`."""
     is_split = np.ones(len(to_leaf), bool)
     is_split[layout.ends] = False
     gone = _below(layout, to_leaf)
@@ -101,7 +101,7 @@ def _names_in(tree: Tree) -> set[str]:
 
 
 def without_idle_features(tree: Tree, before: Tree) -> Tree:
-    """Drop the declarations that only pruned tests needed, unless they say something of their own."""
+    """Drop the declarations that only pruned tests needed, unless they constrain the input."""
     idle = _names_in(before) - _names_in(tree)
 
     def says_nothing(feature: Feature) -> bool:

@@ -89,8 +89,8 @@ def gains(
     """
     import polars as pl
 
-    given = {"ignore": ignore, "weight": weight, "columns": columns, "on_note": on_note}
-    rows = gain_report(data, target, categorical=categorical, **given).features
+    given = {"categorical": categorical, "ignore": ignore, "weight": weight}
+    rows = gain_report(data, target, columns=columns, on_note=on_note, **given).features
     schema = dict.fromkeys(FeatureGain._fields, pl.Float64) | {"feature": pl.String}
     dates = [row.threshold if isinstance(row.threshold, date) else None for row in rows]
     numbers = [

@@ -10,7 +10,7 @@ from rulewood.tree.nodes import If, Match, Tree
 
 
 def importances(tree: Tree, options: Options) -> dict[str, float]:
-    """For a learned tree, each feature's share of the fall in impurity from the root to the leaves."""
+    """Each feature's share of the fall in impurity from the root to the leaves."""
     layout = Layout.of(tree, tree.targets)
     impure = layout.totals_from_counts().impurities(criterion_for(tree.targets, options)).tolist()
     falls = list(impure)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
-from attrs import evolve, field, fields_dict, frozen
+from attrs import converters, evolve, field, fields_dict, frozen
 
 from rulewood.errors import RulewoodError, require_choice, require_known
 from rulewood.tree.values import Value, distinct_literals
@@ -76,7 +76,7 @@ class Options:
     features: tuple[str, ...] = field(default=(), converter=names)
     categorical: tuple[str, ...] = field(default=(), converter=names)
     ignore: tuple[str, ...] = field(default=(), converter=names)
-    weight: str | None = field(default=None, converter=lambda it: None if it is None else str(it))
+    weight: str | None = field(default=None, converter=converters.optional(str))
     classes: tuple[Value, ...] | None = field(default=None, converter=_classes)
     class_weight: str | Mapping[Any, float] | None = None
     criterion: str | None = _choice(CRITERIA)
@@ -118,7 +118,7 @@ def checked_options(function: str, given: Mapping[str, Any]) -> Options:
         for option in "features", "categorical", "weight":
             if name in names(getattr(options, option)):
                 raise RulewoodError(
-                    f"`{name}` is in both {spelt('ignore')} and {spelt(option)}. Take it out of one."
+                    f"`{name}` is in both {spelt('ignore')} and {spelt(option)}. Choose one."
                 )
     return evolve(options, prune=_pruning(options))
 

@@ -168,7 +168,7 @@ def _evidence(
     layout = Layout.of(tree, known.targets if known else schema_of(tree).targets)
     task = "regression" if layout.regression else "classification"
     refuse_options_of_another_task(task, layout.targets[0].name, options)
-    tested = held_out and layout.totals_from_rows(tree, held_out)
+    tested = None if held_out is None else layout.totals_from_rows(tree, held_out)
     if rows is not None:
         totals = layout.totals_from_rows(tree, rows)
         if any(leaf.counts for _, leaf in layout.written_leaves()):

@@ -69,7 +69,7 @@ def rearranged(sketch: Sketch, roots: Array, first_children: Array, widths: Arra
     while len(levels[-1]):
         levels.append(runs(first_children[levels[-1]], widths[levels[-1]]))
     kept, old = np.concatenate(levels), sketch.splits
-    splits = Splits(*(array[kept] for array in old[:-1]), old.listed)
+    splits = Splits._make([*(array[kept] for array in old[:-1]), old.listed])
     splits = splits._replace(width=widths[kept], feature=np.where(widths[kept], splits.feature, -1))
     return Sketch(
         len(roots), splits, sketch.sided[kept], sketch.tallies[kept], sketch.moments[kept]
@@ -84,7 +84,7 @@ def cut_back(sketch: Sketch, to_leaves: Array, roots: Sequence[int] | None = Non
 
 
 def with_heaviest_otherwise(sketch: Sketch) -> Sketch:
-    """Where no side was learned, send missing values down the heaviest branch: the last in a tie."""
+    """Where no side was learned, missing values take the heaviest branch: the last in a tie."""
     widths = sketch.splits.width
     inner = np.flatnonzero(widths)
     if not len(inner):
@@ -119,7 +119,7 @@ def held_out_losses(training: Training, sketch: Sketch, held_out: Sequence[Array
 def batches_down(
     training: Training, sketch: Sketch, batch: Batch, nodes: Array
 ) -> Iterator[tuple[Array, Batch]]:
-    """From some nodes down, each level's nodes and their rows, which go where the text sends them."""
+    """From some nodes down, each level's nodes and the rows that the text sends to them."""
     firsts, widths = sketch.first_children(), sketch.splits.width
     yield nodes, batch
     while len(inner := np.flatnonzero(widths[nodes])):

@@ -53,9 +53,9 @@ def weighty(examples: Labelled) -> Labelled:
         return examples
     if not kept.any():
         raise RulewoodError("every row has weight 0. Give some rows and classes a positive weight.")
-    outcomes = tuple([outcome[kept] for outcome in examples.outcomes])
+    left = tuple([outcomes[kept] for outcomes in examples.outcomes])
     weights = examples.weights[kept], examples.row_weights[kept]
-    return Labelled(examples.table.take(kept), examples.targets, outcomes, *weights)
+    return Labelled(examples.table.take(kept), examples.targets, left, *weights)
 
 
 def _task(columns: Sequence[Column], options: Options, note: OnNote) -> str:
@@ -72,7 +72,7 @@ def _task(columns: Sequence[Column], options: Options, note: OnNote) -> str:
     task, other = ("regression", "classification") if measured else ("classification", "regression")
     if measured and len(numeric) < len(columns):
         raise RulewoodError(
-            f"the target `{measured[0].name}` holds numbers and another holds classes, but one tree "
+            f"the target `{measured[0].name}` holds numbers and another holds classes, but a tree "
             f"is learned for one kind. Learn two trees, or give {spelt('task', 'classification')}."
         )
     refuse_options_of_another_task(task, (measured or numeric)[0].name, options)
@@ -100,8 +100,8 @@ def refuse_options_of_another_task(task: str, target: str, options: Options) -> 
     for option in filter(for_classes.get, for_classes):
         value = getattr(options, option)
         raise RulewoodError(
-            f"{spelt(option, value if isinstance(value, str) else None)} is for classification, but "
-            f"the task for `{target}` is regression. "
+            f"{spelt(option, value if isinstance(value, str) else None)} is for classification, "
+            f"but the task for `{target}` is regression. "
             f"{'Use CART' if option == 'algorithm' else 'Leave it out'}, "
             f"or give {spelt('task', 'classification')} if the numbers are classes."
         )

@@ -52,7 +52,7 @@ class Totals:
         return out
 
     def losses(self, decided: Array) -> Array:
-        """The weight that decisions get wrong, or their squared error, averaged over the targets."""
+        """The weight that decisions get wrong, or their squared error; a mean over targets."""
         weights = self.weights[:, None]
         if self.targets[0].classes is None:
             bias = self.moments[:, MEAN] - decided

@@ -111,7 +111,7 @@ class Tracer(Watcher):
         )
         impure /= np.where(whole.tallies[:, WEIGHT], whole.tallies[:, WEIGHT], 1)
         branches = dict(self._branches(whole))
-        todo: list[tuple[int, tuple[str, ...]]] = [(root, ()) for root in range(whole.roots)][::-1]
+        todo: list[tuple[int, tuple[str, ...]]] = [(root, ()) for root in range(whole.roots)[::-1]]
         while todo:
             node, path = todo.pop()
             counts = " ".join(map(counts_text, leaves[node].counts))

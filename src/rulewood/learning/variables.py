@@ -91,7 +91,7 @@ def has_few_whole_values(column: Column) -> bool:
 
 
 def looks_like_row_id(variable: Variable) -> bool:
-    """Whether nearly every row has its own text, or its own whole number beyond what chance gives."""
+    """Whether nearly every row has its own text, or its own whole number beyond chance."""
     rows, values = len(variable.values), variable.column.values
     if variable.column.kind == "text":
         return len(variable.levels) >= max(FEW_VALUES, 0.95 * rows)

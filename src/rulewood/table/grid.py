@@ -118,7 +118,7 @@ def _batch(grid: Grid, header: Header, file: TableFile, first: bool, last: bool)
         kept[narrow] &= _filled(cells[narrow]).any(axis=1)
     leading = cells.to_series()
     worded = cells.width > 1 and leading.dtype == pl.String
-    marked = leading.is_in([leading.name, *SUBTOTALS]).arg_true() if worded else ()
+    marked = leading.alias("").is_in([leading.name, *SUBTOTALS]).arg_true() if worded else ()
     aside = np.zeros(len(rows), bool)
     for index in marked:
         if row_texts(cells, index) == tuple(cells.columns):

@@ -57,7 +57,7 @@ class LookAhead:
         return rows[hashes <= np.partition(hashes, _SAMPLE)[_SAMPLE]]
 
     def _best_pair(self, rows: Array) -> tuple[int, float, float]:
-        """The second feature of the best pair, its cut, and the share of impurity that it removes."""
+        """The best pair's second feature, its cut, and the share of impurity that it removes."""
         values = np.array([variable.values[rows] for variable in self.training.variables], float)
         values[np.isnan(values)] = -np.inf
         medians = np.sort(values)[:, [len(rows) // 2]]

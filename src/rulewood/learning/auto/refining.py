@@ -39,7 +39,7 @@ def total_loss(training: Training, sketch: Sketch) -> float:
 
 
 def refined(training: Training, sketch: Sketch, groups: Sequence[Array], rounds: int) -> Sketch:
-    """Trees of no more leaves that lose no more, with every test fitted to the rows that reach it."""
+    """Trees of no more leaves and no more loss, with each test fitted to the rows that reach it."""
     for _ in range(rounds):
         before, depth = total_loss(training, sketch), 0
         while depth < len(sketch.levels()) - 1:
@@ -124,7 +124,7 @@ def _refitted(
     columns = [column[sources] for column in (*old[:-1], sketch.sided)]
     for column, new in zip(columns, (*tests.after(len(old.listed))[:-1], sided), strict=True):
         column[nodes[kept]] = new[kept]
-    splits = Splits(*columns[:-1], np.concatenate((old.listed, tests.listed)))
+    splits = Splits._make([*columns[:-1], np.concatenate((old.listed, tests.listed))])
     totals = sketch.tallies[sources], sketch.moments[sources]
     moved = Sketch(sketch.roots, splits, columns[-1], *totals)
-    return rearranged(moved, np.arange(sketch.roots), firsts[sources], splits.width), kept.all()
+    return rearranged(moved, np.arange(sketch.roots), firsts[sources], splits.width), all(kept)

@@ -82,7 +82,8 @@ def giveaway_notes(training: Training, grown: Sketch) -> list[Note]:
         return []
     name = training.variables[feature].name
     message = (
-        f"`{name}` gives the target away: it alone decides nearly all of {counted(round(rows), 'row')}. "
-        f"If it is not known before the outcome, leave it out with {spelt('ignore', name)}"
+        f"`{name}` gives the target away: it alone decides nearly all of "
+        f"{counted(round(rows), 'row')}. If it is not known before the outcome, leave it out with "
+        f"{spelt('ignore', name)}"
     )
     return [Note("leak", message, important=True, details=name)]

@@ -42,7 +42,7 @@ def sizes_of(
     limits = np.arange(subtrees.width, subtrees.largest() + 1)
     whole = training_losses(training, sketch) if training.regression else sketch.tallies[:, WEIGHT]
     unit, rows = whole[roots].sum() or 1, sketch.tallies[roots, SIZE].sum()
-    errors = sum(subtrees.scores(group, limits) for group in subtrees.groups) / repeats / unit
+    errors = np.sum([subtrees.scores(it, limits) for it in subtrees.groups], 0) / repeats / unit
     fitted = subtrees.losses(0, limits) / unit
     if rows < _TOO_FEW_TO_HOLD_OUT and not training.regression:
         estimates = _estimated_errors(training, subtrees, limits) + PESSIMISTIC_SLACK * limits

@@ -68,7 +68,7 @@ def list_subsets(
     listed: Array,
     listed_ends: Array,
 ) -> None:
-    """Search the chosen categories again, this time writing down their subsets one after another."""
+    """Search the chosen categories again, and write down their subsets one after another."""
     end = 0
     for node in range(len(chosen)):
         feature, start = chosen[node], batch.starts[node]

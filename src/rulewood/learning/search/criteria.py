@@ -108,7 +108,7 @@ def gain_of(left: Array, work: Array, rules: Rules, parent: float, floor: float)
 
 @inlined
 def _box_bound(inside: Array, work: Array, rules: Rules) -> float:
-    """Bound `_variance_gain` by how far a channel can stray from the line between the bin's ends."""
+    """Bound `_variance_gain` by how far a channel strays from the line between the bin's ends."""
     before, total, held = work[LEFT, WEIGHT], work[TOTAL, WEIGHT], inside[WEIGHT]
     after = before + held
     product = min(before * (total - before), after * (total - after))

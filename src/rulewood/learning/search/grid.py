@@ -69,7 +69,7 @@ def count_below(ordered: Array, value: float) -> int:
 
 @inlined
 def _ruler(edges: Array, count: int, cells: int) -> tuple[float, float, float]:
-    """Equal cells over most of a column's range: the origin, the cells per unit, and the last cell."""
+    """Equal cells over most of a column's range: the origin, cells per unit, and last cell."""
     origin = float(edges[count >> 7])
     span = float(edges[max(count - 2 - (count >> 7), 0)]) - origin
     return origin, cells / span if span > 0 else 1.0, cells - 1.0

@@ -1,4 +1,4 @@
-"""C4.5's pruning: each split is replaced by a leaf, or by its heaviest branch, if that errs less."""
+"""C4.5's pruning: a leaf, or the heaviest branch, replaces each split that errs more."""
 
 import numpy as np
 

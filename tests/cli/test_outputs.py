@@ -1,0 +1,29 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "learn jobs.csv --target 工作 -o jobs.csv",
+        "learn copy.csv --target 工作 --validation jobs.csv -o ./jobs.csv",
+        "prune jobs.rules jobs.csv -o jobs.csv",
+        "recount jobs.rules jobs.csv -o jobs.csv",
+        "export jobs.rules --to csv --data jobs.csv -o jobs.csv",
+    ],
+)
+def test_a_result_never_replaces_its_data(cli, examples, words):
+    for name in "jobs.csv", "copy.csv":
+        shutil.copy(examples / "jobs.csv", name)
+    cli("learn", "jobs.csv", "--target", "工作", "-o", "jobs.rules")
+    ran = cli(*words.split())
+    assert ran.status == 2
+    assert "would replace its own input" in ran.err
+    assert Path("jobs.csv").read_bytes() == (examples / "jobs.csv").read_bytes()
+
+
+def test_a_column_named_like_a_pattern_is_only_a_name(cli):
+    Path("t.csv").write_text("^a.*$,y\np,N\nq,Y\np,N\nq,Y\n")
+    assert "`^a.*$`" in cli("learn", "t.csv", "--target", "y", "--algorithm", "id3").out

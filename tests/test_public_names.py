@@ -1,0 +1,21 @@
+import re
+from pathlib import Path
+
+import rulewood as rw
+from rulewood.cli.main import COMMANDS
+
+REFERENCE = Path(__file__).parent.parent / "docs" / "reference.md"
+
+
+def test_type_checkers_see_the_names_that_programs_do():
+    stub = Path(rw.__file__).with_suffix(".pyi").read_text(encoding="utf-8")
+    imports = re.findall(r"from (\S+) import (\w+) as", stub)
+    assert {name: home for home, name in imports} == {
+        name: getattr(rw, name).__module__ for name in rw.__all__
+    }
+
+
+def test_the_reference_lists_every_name_and_command():
+    text = REFERENCE.read_text(encoding="utf-8")
+    assert [name for name in rw.__all__ if not re.search(rf"`rw\.{name}\b", text)] == []
+    assert [name for name in COMMANDS if f"`rulewood {name}" not in text] == []
