@@ -1,4 +1,5 @@
 import re
+from importlib import import_module
 from pathlib import Path
 
 import rulewood as rw
@@ -10,8 +11,8 @@ REFERENCE = Path(__file__).parent.parent / "docs" / "reference.md"
 def test_type_checkers_see_the_names_that_programs_do():
     stub = Path(rw.__file__).with_suffix(".pyi").read_text(encoding="utf-8")
     imports = re.findall(r"from (\S+) import (\w+) as", stub)
-    assert {name: home for home, name in imports} == {
-        name: getattr(rw, name).__module__ for name in rw.__all__
+    assert {name: getattr(import_module(home), name) for home, name in imports} == {
+        name: getattr(rw, name) for name in rw.__all__
     }
 
 

@@ -2,6 +2,9 @@
 
 import warnings
 from collections.abc import Callable
+from inspect import currentframe
+from itertools import takewhile
+from traceback import walk_stack
 
 from attrs import field, frozen
 
@@ -33,4 +36,7 @@ def notifier(on_note: OnNote | None) -> OnNote:
 
 def _warn(note: Note) -> None:
     if note.important:
-        warnings.warn(note.message, RulewoodWarning, stacklevel=3)
+        # The warning points at the caller's own line, however deep the note was made.
+        modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe()))
+        ours = takewhile(lambda module: module.startswith("rulewood."), modules)
+        warnings.warn(note.message, RulewoodWarning, stacklevel=len(list(ours)) + 1)

@@ -24,6 +24,7 @@ def test_a_result_never_replaces_its_data(cli, examples, words):
     assert Path("jobs.csv").read_bytes() == (examples / "jobs.csv").read_bytes()
 
 
-def test_a_column_named_like_a_pattern_is_only_a_name(cli):
+def test_a_column_named_like_a_pattern_is_refused(cli):
     Path("t.csv").write_text("^a.*$,y\np,N\nq,Y\np,N\nq,Y\n")
-    assert "`^a.*$`" in cli("learn", "t.csv", "--target", "y", "--algorithm", "id3").out
+    ran = cli("learn", "t.csv", "--target", "y")
+    assert (ran.status, "column `^a.*$`" in ran.err) == (2, True)

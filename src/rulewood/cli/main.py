@@ -77,9 +77,9 @@ def _dispatch(words: list[str]) -> int:
     args = _parsed(parser, rest)
     if name != "git-diff":  # git's paths are only labels
         _require_one_standard_input(args)
-    if name != "predict":  # whose result holds all of its input
-        given = vars(args)
-        require_unread(given.get("output"), [given.get("data"), given.get("validation")])
+    # Rules may replace rules; and predictions their data, since they hold all of it.
+    kept = ("rules",) if name == "predict" else ("data", "validation")
+    require_unread(vars(args).get("output"), map(vars(args).get, kept))
     status: int = command.run(args)
     sys.stdout.flush()
     return status

@@ -93,6 +93,18 @@ def checked_names(labels: Iterable[Any], owner: str = "the data") -> tuple[str, 
     return names
 
 
+def checked_header(labels: Iterable[Any], owner: str) -> tuple[str, ...]:
+    """The column names of a file, whose cells are typed by Polars."""
+    names = checked_names(labels, owner)
+    for name in names:
+        if name.startswith("^") and name.endswith("$"):
+            raise RulewoodError(
+                f"{owner} has a column `{name}`, and Polars takes a name between ^ and $ as a "
+                "pattern. Rename the column."
+            )
+    return names
+
+
 def _table(
     labels: Iterable[Any],
     cells: Sequence[Any],

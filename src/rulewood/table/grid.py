@@ -17,7 +17,7 @@ from rulewood.table.asides import (
     starts_with_units,
     totals_label,
 )
-from rulewood.table.frames import checked_names
+from rulewood.table.frames import checked_header
 from rulewood.table.header import Header
 from rulewood.table.options import TableFile, option
 from rulewood.table.sheet import Batch, no_rows
@@ -35,7 +35,7 @@ class Grid(NamedTuple):
 def named_columns(header: Header, file: TableFile) -> tuple[str, ...]:
     """The header's names, without its gaps."""
     owner = f"the header in row {header.position + 1} of {file.name}"
-    checked_names((name or f"\0{place}" for place, name in enumerate(header.names)), owner)
+    checked_header((name or f"\0{place}" for place, name in enumerate(header.names)), owner)
     return tuple(filter(None, header.names))
 
 
@@ -118,7 +118,7 @@ def _batch(grid: Grid, header: Header, file: TableFile, first: bool, last: bool)
         kept[narrow] &= _filled(cells[narrow]).any(axis=1)
     leading = cells.to_series()
     worded = cells.width > 1 and leading.dtype == pl.String
-    marked = leading.alias("").is_in([leading.name, *SUBTOTALS]).arg_true() if worded else ()
+    marked = leading.is_in([leading.name, *SUBTOTALS]).arg_true() if worded else ()
     aside = np.zeros(len(rows), bool)
     for index in marked:
         if row_texts(cells, index) == tuple(cells.columns):

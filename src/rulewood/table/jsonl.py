@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rulewood.errors import RulewoodError
-from rulewood.table.frames import checked_names
+from rulewood.table.frames import checked_header
 from rulewood.table.options import TableFile
 from rulewood.table.sheet import FAILURES, Batch, Sheet, cause, no_rows
 from rulewood.table.source import decoded, line_blocks
@@ -33,7 +33,7 @@ def jsonl_sheet(file: TableFile) -> Sheet:
         for block, rows, done in _blocks(file):
             yield Batch(_read(block, rows, schema, file)[0], rows, done)
 
-    names = checked_names(schema.names(), file.name)
+    names = checked_header(schema.names(), file.name)
 
     def guessed(name: str) -> tuple[Kind, ...]:
         return ("number",) if name in numeric else ("date",)

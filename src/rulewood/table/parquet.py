@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from rulewood.errors import RulewoodError
-from rulewood.table.frames import checked_names
+from rulewood.table.frames import checked_header
 from rulewood.table.options import TableFile
 from rulewood.table.sheet import FAILURES, Batch, Sheet, cause, no_rows
 from rulewood.table.source import opened
@@ -30,7 +30,7 @@ def parquet_sheet(file: TableFile) -> Sheet:
                     "It may be cut short; export it again."
                 ) from None
 
-    names = checked_names(part(pl.all(), 0, 0).columns, file.name)
+    names = checked_header(part(pl.all(), 0, 0).columns, file.name)
     height = part(pl.len()).item()
     if not height or not names:
         raise no_rows(file, has_header=bool(names))
