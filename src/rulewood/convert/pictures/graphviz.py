@@ -43,8 +43,8 @@ def _graph(dot: str) -> Any:
         from pygraphviz import AGraph
     except ImportError:
         raise RulewoodError(
-            'SVG and PNG need pygraphviz: pip install "rulewood[pictures]", or pip install '
-            "pygraphviz. The formats html, mermaid and dot need nothing."
+            "SVG and PNG need pygraphviz: pip install pygraphviz. "
+            "The formats html, mermaid and dot need nothing."
         ) from None
     _load_fonts(AGraph)
     graph = AGraph(string=dot)

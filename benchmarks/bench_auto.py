@@ -1,0 +1,113 @@
+"""The default learner, beside scikit-learn's tree with cross-validated pruning.
+
+The peer searches 20 values of `ccp_alpha` over five folds, on one-hot columns and on all cores.
+Scores are means over five outer folds and the tables, and leaves are geometric means. The
+learner's constants were chosen on `tables.suite()` and others, but on none of the tables below.
+"""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import tables
+from harness import Result, best_time, faster, time_once, within
+from sklearn.metrics import accuracy_score, balanced_accuracy_score, r2_score
+from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from synthetic import table
+
+import rulewood as rw
+
+PEER = "scikit-learn"
+# The R package, the table, its target, and the columns that name the row or restate the target.
+REGRESSION = """
+ISLR Credit Balance ID
+AER CASchools math district school read
+AER TeachingRatings eval prof
+carData SLID wages
+Ecdat Star tmathssk treadssk schidkn
+modeldata deliveries time_to_delivery
+mosaicData SaratogaHouses price
+openintro births14 weight lowbirthweight
+"""
+RARE_CLASS = """
+AER HealthInsurance health
+AER ResumeNames call name
+DAAG headInjury clinically.important.brain.injury
+DAAG nassCDS dead injSeverity caseid weight
+survival nwtco rel seqno edrel in.subcohort
+wooldridge loanapp reject approve action
+"""
+
+
+def entries(listing):
+    return [
+        {"package": package, "item": item, "target": target, "drop": ["rownames", *drop]}
+        for package, item, target, *drop in map(str.split, listing.strip().splitlines())
+    ]
+
+
+def searched(X, y, scoring, class_weight=None):
+    if scoring == "r2":
+        model, folds = DecisionTreeRegressor(random_state=0), KFold
+    else:
+        model = DecisionTreeClassifier(random_state=0, class_weight=class_weight)
+        folds = StratifiedKFold
+    largest = model.cost_complexity_pruning_path(X, y).ccp_alphas[-1]
+    grid = {"ccp_alpha": np.geomspace(largest / 10_000, largest, 20)}
+    folds = folds(5, shuffle=True, random_state=0)
+    return GridSearchCV(model, grid, scoring=scoring, cv=folds, n_jobs=-1).fit(X, y)
+
+
+def trials(entry, metric, **options):
+    """For each outer fold: our score and leaves, and the peer's."""
+    target, scoring = entry["target"], metric.__name__.removesuffix("_score")
+    frame, folds = tables.load(entry, classes=scoring != "r2")
+    X, y = pd.get_dummies(frame.drop(columns=target)).astype(float), frame[target].to_numpy()
+    for fold in range(tables.FOLDS):
+        train, test = folds != fold, folds == fold
+        tree = rw.learn(frame[train], target, on_note=lambda _: None, **options)
+        peer = searched(X[train], y[train], scoring, **options).best_estimator_
+        yield (
+            metric(y[test], rw.predict(tree, frame[test])),
+            np.log(len(rw.leaves(tree))),
+            metric(y[test], peer.predict(X[test])),
+            np.log(peer.get_n_leaves()),
+        )
+
+
+def quality(work, listed, metric, **options):
+    figures = [row for entry in listed for row in trials(entry, metric, **options)]
+    score, size, peer_score, peer_size = np.mean(figures, axis=0)
+    shown = "{:.3f}".format if metric is r2_score else "{:.2%}".format
+    work = f"{work}, {len(listed)} tables"
+    level = bool(score >= peer_score)
+    yield Result(work, shown(score), f"{PEER}: {shown(peer_score)}", "", "level", level)
+    size, peer_size = np.exp([size, peer_size])
+    ratio, beside = size / peer_size, f"{PEER}: {peer_size:.1f}"
+    yield Result("its leaves", f"{size:.1f}", beside, f"{ratio:.2f}x", "at most 0.5x", ratio <= 0.5)
+
+
+def speed():
+    for rows, goal in (1_000, 1), (100_000, 5):
+        frame = table(rows)
+        peer = partial(searched, frame.drop(columns="y"), frame.y, "accuracy")
+        peer_seconds = best_time(peer, 2) if rows < 10_000 else time_once(peer)
+        ours = best_time(partial(rw.learn, frame, "y"))
+        yield faster(f"auto, {rows:,} x 20", ours, f"{PEER}'s search", peer_seconds, goal)
+    frame = table(1_000_000)
+    cart = best_time(partial(rw.learn, frame, "y", "cart", max_depth=8))
+    ours = best_time(partial(rw.learn, frame, "y"), 3)
+    yield within("auto, 1,000,000 x 20", ours, "CART, depth 8", cart, 20)
+
+
+def run():
+    yield from quality("accuracy on the suite", tables.suite(), accuracy_score)
+    yield from quality("R² in regression", entries(REGRESSION), r2_score)
+    yield from quality(
+        "balanced accuracy with a rare class",
+        entries(RARE_CLASS),
+        balanced_accuracy_score,
+        class_weight="balanced",
+    )
+    yield from speed()
