@@ -50,6 +50,22 @@ def test_a_named_rule_stays_and_a_note_says_so(text):
     assert [(note.code, "R1" in note.message) for note in notes] == [("pinned", True)]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "if x is missing then B\nelse if x > 5 then A as R1\nelse B",
+        "if x > 5 then A as R1\nelse if x is missing then B\nelse B",
+        "if x is not missing and x > 5 then A as R1\nelse B",
+        "let d = x + 1\n\nif x is missing then B\nelse if d > 5 then A as R1\nelse B",
+    ],
+)
+def test_a_guard_against_a_bypass_stays_and_is_not_called_redundant(text):
+    assert simplified(text)[0] == text
+    assert rw.check(rw.parse(text)) == ()
+    for needless in text.replace(" as R1", ""), f"feature x: number required\n{text}":
+        assert "missing" not in simplified(needless)[0]
+
+
 def test_a_removed_rule_leaves_its_comment_in_its_place():
     text = "if x > 1 then A  # one\nelse if x > 2 then B  # two\nelse C  # three"
     assert simplified(text)[0] == "if x > 1 then A  # one\n# two\nelse C  # three"

@@ -40,13 +40,6 @@ def dead_branches(tree: Tree, space: Space | None = None) -> tuple[DeadBranch, .
     return tuple([_dead(path) for _ in descend(outline_of(tree), path) if not path.possible()])
 
 
-def live_leaves(tree: Tree) -> tuple[bool, ...]:
-    """For each of `leaves(tree)`, False if it is proved that no input reaches it."""
-    outline, path = outline_of(tree), Path(space_of(tree))
-    live = {at for at in descend(outline, path) if path.possible()}
-    return tuple([at in live for at in outline.leaves])
-
-
 def _dead(path: Path) -> DeadBranch:
     last = path.steps[-1]
     culprits = [step.source for step in path.culprits() if step is not last]

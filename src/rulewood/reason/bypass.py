@@ -64,6 +64,38 @@ def missing_bypasses(
         notify(Note("findings-left-out", message, important=True))
 
 
+class MissingGuards:
+    """The `is missing` tests that may be all that keeps `missing-bypass` quiet.
+
+    Even one that changes no decision says what the author meant, so it is not redundant.
+    """
+
+    def __init__(self, tree: Tree) -> None:
+        self._meant, self._at_risk = _Intent(tree), set[str]()
+        outline = outline_of(tree)
+        named = _live_named(outline, ())
+        for at, below in enumerate(outline.children if named else ()):
+            # All but the default branch lie between this node and its last child.
+            if not below or bisect_left(named, at) == bisect_left(named, below[-1]):
+                continue
+            for condition in branch_conditions(outline.split(at)):
+                tested = {t.feature for t in tests_in(condition) if not isinstance(t, Missing)}
+                self._at_risk.update(*map(self._meant.covered, tested - self._meant.asserted))
+
+    def __bool__(self) -> bool:
+        return bool(self._at_risk)
+
+    def within(self, condition: Condition, path: Path) -> list[Missing]:
+        """The guards in a condition that stands at the end of this path."""
+        return [
+            test
+            for test in (tests_in(condition) if self else ())
+            if isinstance(test, Missing)
+            and self._at_risk & self._meant.covered(test.feature)
+            and path.allows(Within(test.feature, ABSENT))
+        ]
+
+
 def _live_named(outline: Outline, dead: Container[int]) -> list[int]:
     named, at = [], 0
     while at < len(outline.nodes):
@@ -82,26 +114,26 @@ class _Intent:
         self._covers: dict[str, set[str]] = {}  # a `let` is missing when any of these is
         for let in tree.lets:
             operands = [ref.name for ref in refs_in(let.formula)]
-            self._covers[let.name] = {let.name}.union(*map(self._covered, operands))
+            self._covers[let.name] = {let.name}.union(*map(self.covered, operands))
         claims = [c for a in tree.asserts for c in (a.premise, a.conclusion) if c is not None]
-        self._asserted = {name for claim in claims for name in self._spoken_of(claim)}
+        self.asserted = {name for claim in claims for name in self._spoken_of(claim)}
         self._places = defaultdict(list)
         for at, node in enumerate(self._outline.nodes):
             for name in self._spoken_of(node.condition) if isinstance(node, If) else ():
                 self._places[name].append(at)
 
-    def _covered(self, name: str) -> set[str]:
+    def covered(self, name: str) -> set[str]:
         return self._covers.get(name, {name})
 
     def _spoken_of(self, condition: Condition) -> set[str]:
         missing = [test.feature for test in tests_in(condition) if isinstance(test, Missing)]
-        return set().union(*map(self._covered, missing))
+        return set().union(*map(self.covered, missing))
 
     def shown(self, name: str, at: int) -> bool:
         """Whether an assert, or a test above or below this one, asks if the feature is missing."""
         ends = self._outline.ends
         places = self._places.get(name, ())
-        return name in self._asserted or any(at < ends[p] and p < ends[at] for p in places)
+        return name in self.asserted or any(at < ends[p] and p < ends[at] for p in places)
 
 
 def _turns_between(outline: Outline, top: int, bottom: int) -> Iterator[Turn]:

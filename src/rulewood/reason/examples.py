@@ -4,10 +4,7 @@ from rulewood.reason.claims import Claim, Junction, Point, Within, holds, joined
 from rulewood.reason.lets import Search
 from rulewood.reason.plain import plain_position
 from rulewood.reason.sets import PRESENT, Cuts, meet
-from rulewood.reason.solver import Path, path_of
-from rulewood.reason.space import space_of
-from rulewood.tree.conditions import Condition
-from rulewood.tree.nodes import Tree
+from rulewood.reason.solver import Path
 from rulewood.tree.values import Value
 
 Example = dict[str, Value | None]
@@ -37,12 +34,6 @@ def example_on(path: Path, overflow: bool = True) -> Example | None:
                 space.unsolved.add((demands, overflow))
             path.assume(negated(demands))
     return None
-
-
-def example_where(tree: Tree, *conditions: Condition) -> Example | None:
-    """An input that the tree accepts and that makes every condition true, if one is found."""
-    space = space_of(tree)
-    return example_on(path_of(space, map(space.claim, conditions)))
 
 
 def _plain_row(path: Path, box: dict[str, Cuts]) -> Example:

@@ -15,9 +15,11 @@ from rulewood.tree.conditions import (
     In,
     Not,
     Or,
+    Test,
     all_of,
     any_of,
     one_of,
+    tests_in,
 )
 from rulewood.tree.nodes import Case, Match
 from rulewood.tree.source import Span
@@ -37,10 +39,13 @@ class Trimmer:
 
     `harmless` is asked, while the path leads to the inputs for which a part settles the test,
     whether the part can go all the same. By default it can only if there are no such inputs.
+    A part that holds one of the `spared` tests stays.
     """
 
-    def __init__(self, path: Path, harmless: Callable[[], bool] | None = None) -> None:
-        self._path, self._harmless = path, harmless
+    def __init__(
+        self, path: Path, harmless: Callable[[], bool] | None = None, spared: Sequence[Test] = ()
+    ) -> None:
+        self._path, self._harmless, self._spared = path, harmless, spared
         self.dropped: list[IdlePart] = []
 
     def trimmed(self, condition: Condition, truth: bool = True) -> Condition:
@@ -106,7 +111,7 @@ class Trimmer:
                             path.assume(kept[at][1])
                     weigh(*judged)
                     path.go_to(before)
-            elif len(kept) > 1 and self._is_idle(negated(kept[start][1])):
+            elif len(kept) > 1 and self._is_idle(parts[start], negated(kept[start][1])):
                 self.dropped.append(IdlePart(parts[start], kept.pop(start)[0].span))
             elif (shorter := self.trimmed(parts[start], truth)) is not parts[start]:
                 kept[start] = shorter, aside(shorter)
@@ -114,7 +119,9 @@ class Trimmer:
         weigh(0, len(parts))
         return [part for part, _ in kept.values()]
 
-    def _is_idle(self, settles: Claim) -> bool:
+    def _is_idle(self, part: Condition, settles: Claim) -> bool:
+        if self._spared and any(test in self._spared for test in tests_in(part)):
+            return False
         self._path.assume(settles)
         idle = not self._path.possible() or (self._harmless is not None and self._harmless())
         self._path.retract()

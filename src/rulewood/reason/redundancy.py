@@ -5,6 +5,7 @@ from functools import partial
 
 from rulewood.errors import listing
 from rulewood.notes import Note, OnNote
+from rulewood.reason.bypass import MissingGuards
 from rulewood.reason.claims import Claim
 from rulewood.reason.idle_parts import IdlePart, Trimmer
 from rulewood.reason.outline import descend, outline_of
@@ -50,6 +51,7 @@ def redundant_tests(
 class _Search:
     def __init__(self, tree: Tree, space: Space, dead: Container[int]) -> None:
         self.tree, self.dead, self.path = tree, dead, Path(space)
+        self.missing_guards = MissingGuards(tree)
         outline = outline_of(tree)
         self.side = Side(outline, Catalogue())
         self.overlay = Overlay(self.side, self.side, self.path)
@@ -68,17 +70,18 @@ class _Search:
         then, otherwise = self.side.outline.children[at]
         taken, passed = self.path.space.guards(node)
         test = node.condition
-        if self._can_stand_in(otherwise, then, taken):
+        spared = self.missing_guards.within(test, self.path)
+        if not spared and self._can_stand_in(otherwise, then, taken):
             remedy = "remove the test and keep its `else`, or change one of the decisions"
             yield self._note(test.span, quoted(test), remedy)
-        elif self._can_stand_in(then, otherwise, passed):
+        elif not spared and self._can_stand_in(then, otherwise, passed):
             remedy = "remove the test and its `else`, or change one of the decisions"
             yield self._note(test.span, quoted(test), remedy)
         elif not isinstance(test, Compare | Missing):
             affordable = self.left > 0
             self.cut_short |= not affordable and self._may_agree(then, otherwise)
             harmless = partial(self._agree, then, otherwise) if affordable else None
-            trimmer = Trimmer(self.path, harmless)
+            trimmer = Trimmer(self.path, harmless, spared)
             trimmer.trimmed(test)
             yield from map(self._part_note, trimmer.dropped)
 

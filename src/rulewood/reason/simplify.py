@@ -9,13 +9,14 @@ from attrs import evolve
 
 from rulewood.errors import counted
 from rulewood.notes import Note, OnNote, notifier
+from rulewood.reason.bypass import MissingGuards
 from rulewood.reason.claims import Claim
 from rulewood.reason.combining import combined, pooled
 from rulewood.reason.idle_parts import Trimmer
 from rulewood.reason.solver import Path
 from rulewood.reason.space import space_of
 from rulewood.text.mistakes import require_runnable
-from rulewood.text.printer import outcome_text
+from rulewood.text.printer import condition_text, outcome_text
 from rulewood.tree.nodes import (
     Case,
     Hole,
@@ -46,7 +47,8 @@ def simplify(tree: Tree | Node, *, on_note: OnNote | None = None) -> Tree:
     """The same decision and rule name for every input, from fewer rules.
 
     Dead branches go, equal branches are merged with their counts added up, and tests lose the
-    parts that make no difference. Declarations, comments and named rules stay.
+    parts that make no difference. Declarations, comments and named rules stay, and so does an
+    `is missing` that tells `check` that a missing value is meant to pass a named rule.
     """
     tree = as_tree(tree)
     require_runnable(tree, holes=True)
@@ -73,7 +75,8 @@ _Job = Generator[Node, _Done, _Done]  # asks for each branch to be simplified, o
 
 class _Rewriter:
     def __init__(self, tree: Tree) -> None:
-        self._path = Path(space_of(tree))
+        self._tree, self._path = tree, Path(space_of(tree))
+        self._missing_guards = MissingGuards(tree)
         self._targets = schema_of(tree).targets
         self._shapes: dict[Hashable, int] = {}
         self._edits = Counter[str]()
@@ -85,6 +88,8 @@ class _Rewriter:
         self._held.clear()
         if isinstance(root, Leaf | Hole):
             return root
+        if root is not self._tree.root and self._missing_guards:
+            self._missing_guards = MissingGuards(evolve(self._tree, root=root, source=None))
         jobs, done = [self._job(root)], None
         while jobs:
             try:
@@ -174,22 +179,33 @@ class _Rewriter:
         return first.names == second.names
 
     def _if(self, node: If, guards: Sequence[Claim], then: _Done, otherwise: _Done) -> _Done:
+        spared = self._missing_guards.within(node.condition, self._path)
+        if (merged := self._without_test(node, guards, then, otherwise)) is not None:
+            if not spared:
+                self._edits["equal"] += 1
+                return merged
+            why = "it shows that a missing value is meant to pass a named rule"
+            self._held[f"kept `{condition_text(spared[0])}`: {why}"] = None
+        trimmer = Trimmer(self._path, spared=spared)
+        if (condition := trimmer.trimmed(node.condition)) is not node.condition:
+            self._edits["part"] += len(trimmer.dropped)
+            node = evolve(node, condition=condition)
+        return self._over(node, [then, otherwise])
+
+    def _without_test(
+        self, node: If, guards: Sequence[Claim], then: _Done, otherwise: _Done
+    ) -> _Done | None:
+        """Both branches as one, if that decides the same."""
         if self._mergeable(then, otherwise):
-            self._edits["equal"] += 1
             merged = combined([then.node, otherwise.node], self._targets)
             return then._replace(node=with_comments(merged, node.comments))
         for own, other, guard in (then, otherwise, guards[0]), (otherwise, then, guards[1]):
             if isinstance(own.node, Leaf) and isinstance(other.node, If | Match):
                 moved = with_comments(own.node, node.comments) if own is then else own.node
                 if (absorbed := self._absorbed(moved, other.node, guard)) is not None:  # type: ignore[arg-type]
-                    self._edits["equal"] += 1
                     heading = NO_COMMENTS if own is then else node.comments
                     return other._replace(node=with_comments(absorbed, heading))
-        trimmer = Trimmer(self._path)
-        if (condition := trimmer.trimmed(node.condition)) is not node.condition:
-            self._edits["part"] += len(trimmer.dropped)
-            node = evolve(node, condition=condition)
-        return self._over(node, [then, otherwise])
+        return None
 
     def _absorbed(self, leaf: Leaf, other: Node, guard: Claim) -> Node | None:
         """The other branch with a leaf merged in, if all of the leaf's inputs would meet there."""
