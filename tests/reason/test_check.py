@@ -330,3 +330,10 @@ def test_simple_tests_need_no_heavy_library(tmp_path):
         [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True
     )
     assert ran.stdout.endswith("set()\n")
+
+
+def test_a_misspelt_name_in_an_assert_is_no_counterexample():
+    tree = rw.parse("target grade: {a, b} feature s: number assert grde == a always a")
+    assert {"unknown-feature", "unproved"} == {
+        one.code for one in rw.check(tree) if one.severity != "note"
+    }

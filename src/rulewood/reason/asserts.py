@@ -94,6 +94,9 @@ def _verdict(tree: Tree, space: Space, targets: Mapping[str, int], claim: Assert
     premise = TRUE if claim.premise is None else space.claim(claim.premise)
     breach = joined(True, [premise, negated(space.claim(claim.conclusion))])
     if (found := _search(tree, space, targets, breach, overflow=False)) is not None:
+        known = {*targets, *(item.name for item in tree.features + tree.lets)}
+        if tree.features and not known.issuperset(names_in(breach)):  # a misspelt name is no input
+            return Verdict(claim, "unproved", None, found.leaf, "mistake")
         status: Literal["failed", "unproved"] = "unproved" if found.doubt else "failed"
         return Verdict(claim, status, found.example, found.leaf, found.doubt)
     if claim.premise is None:

@@ -1,7 +1,9 @@
 """Mistakes in what a tree takes: its features, its `let`s and the tests on them."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
+
+from attrs import evolve
 
 from rulewood.text.printer import domain_text, tests_of
 from rulewood.text.spelling import name_text
@@ -107,6 +109,25 @@ def _undeclared(name: str, span: Span | None, domain: str, tree: Tree, speller: 
     return mistake("unknown-feature", span, f"`{name}` is not a declared feature", remedy)
 
 
+def _as_decision(name: str, values: Sequence[Value], tree: Tree, speller: Speller) -> str | None:
+    """A remedy for an unknown name in an assert, if it seems to mean the decision."""
+    targets = schema_of(tree).targets
+    if guess := speller.guess(name, [target.name for target in targets], "targets"):
+        return f"did you mean the target `{guess}`?"
+    if tree.targets or len(targets) > 1 or not values:
+        return None
+    if speller.guess(name, tree.derived(_feature_and_let_names), "names"):
+        return None
+    classes = targets[0].classes
+    if kind_of(values[0]) != (kind_of(classes[0]) if classes else "number"):
+        return None
+    domain = domain_text(Choice(classes) if classes else Range())
+    return (
+        f"if it is the decision, declare `target {name_text(name)}: {domain}`; "
+        "if it is an input, declare it with `feature`"
+    )
+
+
 class _Known(NamedTuple):
     """What tests on one name must agree with, and the place that says so."""
 
@@ -160,7 +181,9 @@ def test_mistakes(tree: Tree) -> Iterator[Finding]:
         elif strict and name not in declared:
             kind = kind_of(values[0]) if values else "number"
             domain = "{true, false}" if kind == "boolean" else kind
-            yield _undeclared(name, test.span, domain, tree, speller)
+            found = _undeclared(name, test.span, domain, tree, speller)
+            decision = _as_decision(name, values, tree, speller) if position < in_claims else None
+            yield evolve(found, remedy=decision) if decision else found
         elif values:
             if name not in known or known[name].kind is None:
                 known[name] = _Known(kind_of(values[0]), test.span, "first tested here")
