@@ -29,7 +29,11 @@ def refusal(text):
         ("x == 007", "007", '"007"'),
         ("x > .5", ".5", "0.5"),
         ("x > 5.", "5.", "`5`"),
-        ("x > 5k", "5k", '"5k"'),
+        ("x == 5k", "5k", '"5k"'),
+        ("x > 5k", "5k", "digits alone"),
+        ("x>=18y", "18y", "digits alone"),
+        ("x == 18~25", "18~25", "18 <= age <= 25"),
+        ("debt/income > 1", "debt/income", "`let x = debt/income`"),
         ("x > 1e999", "1e999", "too large"),
         ("x > 1e-999", "1e-999", "too small"),
         ("x > 2024/01/31", "2024/01/31", "2024-01-31"),
@@ -40,6 +44,7 @@ def refusal(text):
         ("b > 1 and a == b", "b", '"b"'),
         ("a in {c, a}", "a", '"a"'),
         ("x in [a, b]", "[", "{a, b}"),
+        ("x == {a, b}", "{", "x in {a, b}"),
         ("x in {}", "{}", "empty"),
         ("x == a or b", "b", "x in {a, b}"),
         ("job == part time", "part time", '"part time"'),
@@ -207,3 +212,8 @@ def test_damaged_text_gives_a_tree_or_a_clear_error():
             parsed += 1
             assert rw.parse(str(tree)) == tree
     assert 100 < parsed < 2000
+
+
+def test_chinese_punctuation_that_rules_lack_is_named():
+    assert "`「` starts a set" in str(refusal("if x == 「北京」 then Y else N"))
+    assert "full stop" in str(refusal("if x > 1 then 通过。\nelse 拒绝"))

@@ -152,3 +152,8 @@ def test_everything_works_at_5000_levels(wrap):
     assert pickle.loads(pickle.dumps(parsed)) == copy.deepcopy(tree) == tree
     assert len(rw.leaves(tree)) == 5001
     assert len(repr(tree) + repr(tree.root)) < 200
+
+
+def test_tests_joined_without_parentheses_are_refused():
+    with pytest.raises(rw.RulewoodError, match="parentheses"):
+        rw.If(rw.col("a") > 1 & rw.col("b") < 2, "Y", "N")

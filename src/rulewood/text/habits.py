@@ -18,6 +18,7 @@ _DATE = "write a date as year-month-day with two-digit month and day, like `2024
 # match, {1} its group, {text} the match in quotes and {plain} the match without separators.
 _ANYWHERE = (
     (r"'([^'\n]*)'|[‘’]([^‘’\n]*)[‘’]", "single quotes do not make text", 'write `"{1}"`'),
+    (r"(?m)(?<=[^\W\d])\.(?=\s*(?:#|$))", "a rule does not end in a full stop", "remove it"),
     (r"//|/\*|--(?= )", "`{0}` does not start a comment", "start a comment with `#`"),
     (r"&&?(?= )|&&|且|并且", "`{0}` does not join tests", "write `and`"),
     (r"\|\|?(?= )|\|\||或者?", "`{0}` does not join tests", "write `or`"),
@@ -52,6 +53,16 @@ _ANYWHERE = (
     (r"(?<![\w.])\.(\d+)", "a decimal point needs a digit before it", "write `0.{1}`"),
     (r"(?<![\w.])(\d+)\.(?![\w.])", "a decimal point needs a digit after it", "write `{1}`"),
     (r"(?<![\w.])\d+\.\.\.\d+", "a range has two dots", "write it like `0..120`"),
+    (
+        r"(?<![\w.])\d+ ?~ ?\d+",
+        "a range has no `~`",
+        "write `18..25` in a declaration, and `18 <= age <= 25` in a test; " + _AS_TEXT,
+    ),
+    (
+        r"(?:(?<=[<>≤≥])|(?<=[<>]=|[<>≤≥] )|(?<=[<>]= ))\d[\d.]*[^\W\d]\w*",
+        "`{0}` is not a number, and only numbers and dates have an order",
+        "write digits alone, in the unit that your data has: `50000` for 5万 or 50k",
+    ),
     (
         r"(?<![\w.])\d[\w.]*[^\W\d]\w*",
         "`{0}` is neither a number nor a word",

@@ -121,7 +121,10 @@ def _of_phrases(scene: Scene) -> Iterator[Slip]:
     phrase = scene.original[span.start : span.end]
     lacks_then = "THEN" in scene.wanted and ending[0].strip().lower() in ("", "else")
     if scene.wanted & {"IS", "COLON", "EQUALS"} or scene.within == "MATCH":
-        yield scene.slip(f"`{phrase}` is not one name", f"put it in backticks: `{phrase}`", span)
+        remedy = f"put it in backticks: `{phrase}`"
+        if found.type in _ARITHMETIC and scene.in_condition:
+            remedy += f"; to compute it, declare `let x = {phrase}` above the rules, and test `x`"
+        yield scene.slip(f"`{phrase}` is not one name", remedy, span)
     elif (
         not lacks_then
         and scene.within != "LET"
@@ -176,6 +179,11 @@ def _of_tests(scene: Scene) -> Iterator[Slip]:
         yield scene.slip(
             "a test cannot do arithmetic",
             "declare it above the rules, like `let burden = amount / income`, and test that name",
+        )
+    if previous.type in _OPERATORS and found.type == "LBRACE":
+        yield scene.slip(
+            f"{scene.it} starts a set, but `{last}` takes one value",
+            'for a set, write `x in {a, b}` or `x not in {a, b}`; text goes in quotes, like `"a"`',
         )
     if previous.type in _OPERATORS:
         if "STRING" in scene.wanted:

@@ -1,9 +1,11 @@
 """`col("age") > 30`: conditions written in Python."""
 
 from collections.abc import Iterable
+from typing import NoReturn
 
 from attrs import frozen
 
+from rulewood.errors import RulewoodError
 from rulewood.tree.conditions import Between, Compare, In, Missing
 from rulewood.tree.values import Value, distinct_literals
 
@@ -31,6 +33,14 @@ class Col:
 
     def __ge__(self, value: Value) -> Compare:
         return Compare(self.name, ">=", value)
+
+    def _untested(self, other: object) -> NoReturn:
+        raise RulewoodError(
+            f"`{self.name}` is not compared yet. In Python, & and | bind before > and ==, so put "
+            "each test in parentheses: (col('x') > 1) & (col('y') < 5)."
+        )
+
+    __and__ = __rand__ = __or__ = __ror__ = _untested
 
     def between(self, low: Value, high: Value) -> Between:
         """`low <= feature <= high`."""
