@@ -2,6 +2,7 @@
 
 from datetime import date
 
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -66,6 +67,12 @@ def test_figures_with_a_unit_never_become_categories_silently(read, notes):
     assert [(note.code, note.important) for note in notes] == [("unit-in-cells", True)]
 
 
+@pytest.mark.parametrize(("other", "warned"), [("800", True), ("1.325", False), ("0", False)])
+def test_a_point_that_looks_like_a_thousands_mark_is_pointed_out(read, notes, other, warned):
+    assert read(f"x,y\n2.500,a\n{other},b\n")["x"] == [2.5, float(other)]
+    assert [note.code for note in notes if note.important] == ["number-notation"] * warned
+
+
 def test_serial_dates_are_named(read, saved, notes):
     text = "start date,income\n45322,45000\n45323,52000\n"
     read(text)
@@ -92,3 +99,17 @@ def test_a_target_or_weight_column_may_be_named_by_a_number():
     assert rw.score(tree, frame, target=1, weight=2).accuracy == 0.75
     with pytest.raises(rw.RulewoodError, match="name of a column"):
         rw.score(tree, frame, target=1, weight=[3, 1])
+
+
+def test_cells_that_only_look_filled_are_pointed_out(tmp_path, notes):
+    book = openpyxl.Workbook()
+    sheet = book.create_sheet("data")
+    for row in ["title"], ["region", "x"], ["north", 1], [None, "=1+1"], ["south", 3]:
+        sheet.append(row)
+    sheet.merge_cells("A1:B1")
+    sheet.merge_cells("A3:A4")
+    book.save(tmp_path / "t.xlsx")
+    rw.read_table(tmp_path / "t.xlsx", on_note=notes.append)
+    merged, formulas = [note.message for note in notes if note.important]
+    assert "merged cells (A3:A4)" in merged
+    assert "never calculated (B4)" in formulas

@@ -60,11 +60,11 @@ class Conventions:
         cell, separator = levels.texts[doubt], self._sheet.separator
         pointed = notation.kind == "number" and "," not in narrowed(levels.texts[doubt:][:1])[0]
         if pointed and separator in (",", None):
-            return "point"
+            return self._presumed_point(levels)
         witnesses = self._witnesses(notation)
         agreed = [c for c in allowed if all(c in fits for fits in witnesses.values())]
         if pointed and agreed != ["comma"] and (separator != ";" or agreed == ["point"]):
-            return "point"
+            return self._presumed_point(levels)
         if not agreed or _first_difference(readings, agreed) is not None:
             meanings = dict.fromkeys(_shown(readings[choice][doubt]) for choice in allowed)
             raise RulewoodError(
@@ -79,6 +79,19 @@ class Conventions:
         )
         self._on_note(Note(f"{notation.kind}-notation", said, True, levels.name))
         return agreed[0]
+
+    def _presumed_point(self, levels: Levels) -> str:
+        """Whoever pads 2.5 to `2.500` also writes `800.000`, so a bare `800` raises a doubt."""
+        texts = narrowed(levels.texts)
+        padded = texts.str.contains(r"\.[0-9]{2}0$")
+        if padded.any() and texts.str.contains(r"^[1-9][0-9]{1,2}$").any():
+            odd = levels.first(padded)
+            said = (
+                f"{levels.place(odd)}: read the point in `{levels.texts[odd]}` as a decimal point. "
+                f"If it separates thousands, say {option('decimal', 'comma')}."
+            )
+            self._on_note(Note("number-notation", said, True, levels.name))
+        return "point"
 
     def _witnesses(self, notation: Notation) -> dict[str, list[str]]:
         """The columns whose first rows rule out a reading, with the readings that they allow."""

@@ -15,13 +15,15 @@ from rulewood.table.header import SAMPLE_ROWS, find_header
 from rulewood.table.options import TableFile, option
 from rulewood.table.sheet import Batch, Sheet, cause, no_rows
 from rulewood.table.source import first_bytes
+from rulewood.table.workbook_gaps import gap_notes
 from rulewood.tree.values import EXACT_INTEGERS
 
 
 def workbook_sheet(file: TableFile) -> Sheet:
     """Open one sheet. A column of numbers, dates or booleans alone has that type."""
+    content = first_bytes(file)
     try:
-        book = fastexcel.read_excel(first_bytes(file))
+        book = fastexcel.read_excel(content)
         title, texts = _chosen(book, file)
         # Its text of a number is rounded, and only cells that are not text convert to booleans.
         numbers, typed = _load(book, title, "float"), _load(book, title, "boolean")
@@ -44,7 +46,9 @@ def workbook_sheet(file: TableFile) -> Sheet:
         _typed(text, native.gather(batch.rows - 1), file)
         for text, native in zip(batch.cells.get_columns(), named, strict=True)
     ]
-    batch = evolve(batch, cells=pl.DataFrame(cells), notes=_choice(book, title, file) + batch.notes)
+    gaps = gap_notes(content, title, file.name, header.position + 1)
+    notes = (*_choice(book, title, file), *batch.notes, *gaps)
+    batch = evolve(batch, cells=pl.DataFrame(cells), notes=notes)
 
     def batches() -> Iterator[Batch]:
         yield batch

@@ -1,0 +1,54 @@
+"""Cells that a spreadsheet shows with a value, but that a workbook holds empty."""
+
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from xml.etree import ElementTree
+from zipfile import BadZipFile, ZipFile
+
+from rulewood.errors import listing
+from rulewood.notes import Note
+
+_MERGED = re.compile(rb'<mergeCell ref="([A-Z]+(\d+):[A-Z]+(\d+))"')
+# A formula whose result is empty text is marked t="str".
+_UNCALCULATED = re.compile(
+    rb'<c r="([A-Z]+(\d+))"(?: s="\d+")?><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
+)
+
+
+def gap_notes(content: bytes, title: str, name: str, header_row: int) -> Iterator[Note]:
+    """Warnings of merged cells and of formulas without a result, which fastexcel does not tell."""
+    xml = _sheet_xml(content, title)
+    merged = [
+        cells.decode()
+        for cells, top, bottom in _MERGED.findall(xml)
+        if header_row < int(top) < int(bottom)
+    ]
+    if merged:
+        said = (
+            f"{name} has merged cells ({listing(merged, 3)}), whose value counts only for their "
+            "first row; in the others it is missing. Unmerge them and fill every row."
+        )
+        yield Note("merged-cells", said, important=True)
+    formulas = _UNCALCULATED.findall(xml) if b"</f>" in xml else []
+    if empty := [cell.decode() for cell, row in formulas if header_row < int(row)]:
+        said = (
+            f"{name} has formulas that were never calculated ({listing(empty, 3)}), so they are "
+            "missing. Open it in a spreadsheet, and save it again."
+        )
+        yield Note("uncalculated-formulas", said, important=True)
+
+
+def _sheet_xml(content: bytes, title: str) -> bytes:
+    """Nothing for the other formats that fastexcel reads, such as .xls."""
+    try:
+        with ZipFile(io.BytesIO(content)) as book:
+            sheets = ElementTree.fromstring(book.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+            sheet = next(it for it in sheets if it.get("name") == title)
+            key = next(value for field, value in sheet.items() if field.endswith("}id"))
+            links = ElementTree.fromstring(book.read("xl/_rels/workbook.xml.rels"))
+            path = next(link.attrib["Target"] for link in links if link.get("Id") == key)
+            return book.read(path[1:] if path.startswith("/") else f"xl/{path}")
+    except (BadZipFile, ElementTree.ParseError, KeyError, StopIteration, zlib.error):
+        return b""
