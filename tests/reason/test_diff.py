@@ -174,3 +174,6 @@ def test_versions_can_be_git_revisions(cli, tmp_path, monkeypatch):
     assert "600 <= score < 620" in cli("diff", "HEAD:p.rules", "p.rules").out
     status, _, err = cli("diff", "HEAD~5:p.rules", "p.rules")
     assert (status, "HEAD~5" in err) == (2, True)
+    (tmp_path / "p.rules").write_text(CUT.format(700))
+    subprocess.run(["git", "add", "../p.rules"], check=True)
+    assert "write :./p.rules" in cli("diff", ":p.rules", "p.rules").err

@@ -1,4 +1,4 @@
-"""A result never replaces an input of another kind, as rules would their data."""
+"""A result never replaces an input, unless both are rules."""
 
 import os
 from collections.abc import Iterable

@@ -4,6 +4,7 @@ import sys
 
 from rulewood.cli.console import emit
 from rulewood.errors import RulewoodError
+from rulewood.table.options import format_of
 from rulewood.text.parser import parse
 from rulewood.text.printer import to_text
 from rulewood.text.storage import read_stream, read_text, save
@@ -17,6 +18,11 @@ def shown_name(path: str) -> str:
 
 def read_rule_text(path: str) -> str:
     """The text of a rule file, or of standard input."""
+    if format_of(path):
+        raise RulewoodError(
+            f"{path} has the name of a table, but rules are needed here. "
+            "Put the .rules file first, and the table after it or after --data."
+        )
     if path != "-":
         return read_text(path)
     if sys.stdin is None:
