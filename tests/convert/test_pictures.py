@@ -167,7 +167,7 @@ def test_a_notebook_draws_unfinished_trees_with_or_without_graphviz(text, monkey
     bundle = tree._repr_mimebundle_()
     assert bundle.keys() == {"text/plain", "text/html"}
     assert bundle["text/plain"] == str(tree).rstrip()
-    with pytest.raises(rw.RulewoodError, match=r"pip install .rulewood\[pictures\]"):
+    with pytest.raises(rw.RulewoodError, match="pip install pygraphviz"):
         rw.export(tree, "png")
 
 
@@ -192,3 +192,10 @@ def test_png_is_refused_rather_than_drawn_with_boxes(tmp_path):
     assert "是" in done.stderr
     assert "fonts-noto-cjk" in done.stderr
     assert not (tmp_path / "t.png").exists()
+
+
+def test_a_picture_of_other_outcomes_is_quiet_and_keeps_figures_apart():
+    tree, notes = rw.parse("if x > 1 then approve else refer"), []
+    rows = {"x": [2, 3, 0], "bad": [0, 1, 1]}
+    assert "0: 50%, 1: 50%" in rw.export(tree, "dot", data=rows, target="bad", on_note=notes.append)
+    assert not notes

@@ -169,3 +169,9 @@ def test_a_learned_tree_has_the_counts_of_its_data(target, options):
         assert stale_counts(tree, labelled(tree, synthetic(2, gaps), weight="w"))
         if not gaps:
             assert str(rw.recount(tree, data, weight="w")) == str(tree)
+
+
+def test_outcomes_that_are_not_the_decisions_point_to_score():
+    tree = rw.parse("target decision: {approve, refer} if x > 1 then approve else refer")
+    with pytest.raises(rw.RulewoodError, match="`score` measures"):
+        rw.recount(tree, {"x": [0, 2], "status": ["bad", "good"]}, target="status")

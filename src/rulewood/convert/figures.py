@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rulewood.errors import RulewoodError
-from rulewood.notes import OnNote
+from rulewood.notes import Note, OnNote, notifier
 from rulewood.tree.nodes import Leaf, Tree, leaves
 from rulewood.tree.schema import schema_of
 from rulewood.tree.values import Value
@@ -44,7 +44,11 @@ def scores_of(tree: Tree, data: Any, on_note: OnNote | None, **options: Any) -> 
         return ()
     from rulewood.run.score import score
 
-    found = score(tree, data, on_note=on_note, **options)
+    def noted(note: Note) -> None:
+        if note.code != "other-outcomes" or "positive" in options:  # it advises that option
+            notifier(on_note)(note)
+
+    found = score(tree, data, on_note=noted, **options)
     return found if isinstance(found, tuple) else (found,)
 
 

@@ -56,8 +56,25 @@ def labelled(
     expected = {it.name: target_input(it, bool(tree.targets) and not new_classes) for it in targets}
     table = known_table(tree, data, targets, expected, weight, extra, columns, on_note)
     for wanted in expected.values():
-        checked_column(table, wanted)
+        require_outcomes(table, wanted)
     return with_outcomes(table, targets, weight, on_note)
+
+
+def require_outcomes(table: Table, wanted: Input) -> None:
+    """Refuse a target's column that breaks its declaration."""
+    try:
+        checked_column(table, wanted)
+    except RulewoodError:
+        column = table.column(wanted.name)
+        held = column.levels if column.kind == wanted.kind == "text" else ()
+        if not held or not set(wanted.listed).isdisjoint(held):
+            raise
+        # Good and bad are neither mistakes nor classes to add to approve and decline.
+        raise RulewoodError(
+            f"the rules decide {listing(map(shown, wanted.listed))}, but `{wanted.name}` holds "
+            f"{listing(map(shown, held))}. Name a column of the rules' own classes with --target "
+            "(in Python, target=); `score` measures a policy against other outcomes."
+        ) from None
 
 
 def known_table(

@@ -147,7 +147,8 @@ def _absent(inputs: Mapping[str, Input], row: Row) -> RulewoodError:
     return RulewoodError(
         f"the row has no {', '.join(f'`{name}`' for name in absent[:8])}"
         f"{' and more' if len(absent) > 8 else ''}.{hint} "
-        "Give every feature that the rules test, with None for a missing value."
+        "Give every feature that the rules test. A missing value is None in Python, "
+        "null in JSON, and `NAME=` on the command line."
     )
 
 

@@ -55,7 +55,8 @@ def shares_text(tally: Tally, with_mean: bool) -> str:
         figures = [("mean", tally.mean if with_mean else None), ("sd", tally.sd)]
         return ", ".join(f"{k} {amount(v)}" for k, v in figures if v is not None and tally.weight)
     shares = ranked(tally)
-    words = [f"{literal_text(label)} {percent(share)}" for label, share in shares]
+    gap = " " if isinstance(shares[0][0], str | bool) else ": "  # `1 10%` looks like one number
+    words = [f"{literal_text(label)}{gap}{percent(share)}" for label, share in shares]
     if len(words) > _MOST_SHARES:
         rest = sum(share for _, share in shares[_MOST_SHARES - 1 :])
         words[_MOST_SHARES - 1 :] = [f"others {percent(rest)}"]
