@@ -113,3 +113,8 @@ def test_cells_that_only_look_filled_are_pointed_out(tmp_path, notes):
     merged, formulas = [note.message for note in notes if note.important]
     assert "merged cells (A3:A4)" in merged
     assert "never calculated (B4)" in formulas
+
+
+def test_identity_numbers_that_may_end_in_x_are_text(read):
+    ids = ["1" * 17 + last for last in "123X"]
+    assert read("id,y\n" + "".join(f"{it},a\n" for it in ids))["id"] == ids

@@ -177,6 +177,8 @@ class CellReader:
                 continue
             if notation is NUMBERS and texts.str.contains(LEADING_ZERO).any():
                 continue
+            if notation is NUMBERS and _are_resident_ids(texts.filter(~marked)):
+                return None
             if notation is DATES and not texts.str.contains(r"[0-9]\W.*[0-9]{2}|[0-9][年년]").any():
                 continue
             readings = notation.readings(texts)
@@ -276,6 +278,12 @@ class CellReader:
 def _booleans(texts: pl.Series) -> pl.Series:
     lowered = texts.str.to_lowercase()
     return (lowered == "true").set(~lowered.is_in(["true", "false"]), None)
+
+
+def _are_resident_ids(texts: pl.Series) -> bool:
+    """One in eleven of China's identity numbers ends in X, which is no stray letter."""
+    lettered = texts.str.contains_any(["X", "x"]).any()
+    return bool(lettered and texts.str.contains(r"^[0-9]{17}[0-9Xx]$").all())
 
 
 def _are_codes(levels: Levels, texts: pl.Series, known: pl.Series) -> bool:
