@@ -28,10 +28,10 @@ class _LessChance:
         of_cuts = _PER_LOG_CUT * np.log(np.clip(np.minimum(self.values - 1, sizes), 1, None))
         gains, per_row = candidates.reports[..., GAIN], candidates.impurities / sizes
         scores = gains - np.where(self.levels, of_subsets, of_cuts) * per_row
-        # A subset of many values can fit noise so well that only a clear gain is trusted at all.
-        doubtful = (
-            (self.levels > 0) & (present > FEW_LEVELS) & (scores < 2 * np.sqrt(present) * per_row)
-        )
+        # A subset of many values can fit noise as well as a branch for each would, however few a
+        # node has left. So such a column is trusted only if it clearly gains more than that.
+        clear = (present - 1 + 2 * np.sqrt(present)) * per_row
+        doubtful = (self.levels > FEW_LEVELS) & (gains < clear)
         return earliest_best(np.where(doubtful, NO_GAIN, scores), candidates.tolerances)
 
 
