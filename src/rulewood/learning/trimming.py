@@ -72,7 +72,8 @@ def _grown(training: Training, plan: Plan, seeds: Sequence[Seed], watcher: Watch
     below = np.where(sketch.splits.width, 0, errors)
     for level in sketch.levels()[:0:-1]:
         np.add.at(below, parents[level], below[level])
-    return cut_back(sketch, below >= errors - 1e-3)
+    slack = np.maximum(1e-3, 1e-12 * sketch.tallies[:, WEIGHT])  # sums of huge weights are coarser
+    return cut_back(sketch, below >= errors - slack)
 
 
 def _pessimistic(

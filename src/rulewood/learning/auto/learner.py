@@ -1,5 +1,6 @@
 """Grow on all rows and on each fold, choose a size, and refine the best trees of that size."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from rulewood.learning.folds import USUAL_FOLDS, Deck, Fold
 from rulewood.learning.growing import Progress, Seed, grow, may_split
 from rulewood.learning.options import Options
 from rulewood.learning.plans import Plan, plan_for
-from rulewood.learning.search.arrays import SIZE, WEIGHT
+from rulewood.learning.search.arrays import SIZE, WEIGHT, Array
 from rulewood.learning.searching import impurity_of
 from rulewood.learning.sketch import Sketch, held_out_losses, recounted, training_losses
 from rulewood.learning.trace import Tracer
@@ -71,9 +72,14 @@ def _standardised(training: Training) -> Training:
     labels = training.labels
     if len(labels.numbers) < 2:
         return training
-    weights = labels.weights if len(labels.weights) else None
-    centred = labels.numbers - np.average(labels.numbers, 1, weights, keepdims=True)
-    sds = np.sqrt(np.average(centred**2, 1, weights, keepdims=True))
+    weights = labels.weights if len(labels.weights) else np.ones(training.height)
+
+    def means(numbers: Array) -> Array:
+        """Summed exactly: folds follow every digit of the result, so row order must move none."""
+        return np.array([[math.fsum(it)] for it in numbers * weights]) / math.fsum(weights)
+
+    centred = labels.numbers - means(labels.numbers)
+    sds = np.sqrt(means(centred**2))
     return evolve(training, labels=labels._replace(numbers=centred / np.where(sds, sds, 1)))
 
 

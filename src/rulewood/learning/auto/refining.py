@@ -55,8 +55,12 @@ def without_idle_splits(training: Training, sketch: Sketch) -> Sketch:
     """Make a leaf of each node whose leaves all decide alike."""
     decided, parents = decisions(training, sketch), sketch.parents()
     alike = np.ones(len(sketch), bool)
+    # Equal means can differ in their last digits, by the order in which the rows were added up.
+    room = 1e-13 * np.abs(decided).max(axis=0) if training.regression else 0
     for level in sketch.levels()[:0:-1]:
-        agrees = alike[level] & (decided[level] == decided[parents[level]]).all(axis=1)
+        agrees = alike[level] & (np.abs(decided[level] - decided[parents[level]]) <= room).all(
+            axis=1
+        )
         alike[parents[level][~agrees]] = False
     return cut_back(sketch, alike)
 
