@@ -68,10 +68,12 @@ def class_weights(words: str) -> str | dict[str, float]:
         return words
     weights = {}
     for pair in column_names([words]):
-        found = re.fullmatch(r"(.+?)\s*[=:＝：]\s*(-?\d+\.?\d*(?:e-?\d+)?)", pair)
+        found = re.fullmatch(r"(.+?)\s*[=:＝：]\s*(-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)", pair)
         if found is None:
             raise RulewoodError(
                 f"--class-weight is `{words}`; give `balanced`, or weights such as bad=9,good=1."
             )
+        if found[1] in weights:
+            raise RulewoodError(f"--class-weight names `{found[1]}` twice. Give it one weight.")
         weights[found[1]] = float(found[2])
     return weights

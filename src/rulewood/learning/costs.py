@@ -16,7 +16,7 @@ PESSIMISTIC_SLACK = 0.1  # C4.5 prefers the smaller tree unless it is worse by m
 
 
 def normal_deviate(confidence: float) -> float:
-    return NormalDist().inv_cdf(1 - confidence)
+    return -NormalDist().inv_cdf(confidence)
 
 
 @inlined

@@ -73,7 +73,7 @@ def grow(
     batch = batch_of([seed.rows for seed in seeds])
     seed_groups = groups = np.array([seed.group for seed in seeds])
     depths, priorities = np.array([seed.depth for seed in seeds]), np.full(len(seeds), np.inf)
-    spare = plan.max_leaves - np.bincount(groups).max()
+    spare = plan.max_leaves - int(np.bincount(groups).max())
     bounded = spare < len(batch.rows) and not plan.rules.multiway
     budget = Budget.of(max(1, int(spare)), groups.max() + 1) if bounded else None
     searcher = Searcher(training, plan, max(len(seed.rows) for seed in seeds))

@@ -1,11 +1,11 @@
 """The options of learning and pruning, checked by name."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sized
 from numbers import Integral, Real
 from typing import Any
 
-from attrs import converters, evolve, field, fields_dict, frozen
+from attrs import evolve, field, fields_dict, frozen
 
 from rulewood.errors import RulewoodError, require_choice, require_known
 from rulewood.tree.values import Value, distinct_literals
@@ -52,7 +52,23 @@ def _at_least(least: float, whole: bool = False) -> Any:
         if value is not None:
             require_number(option.name, value, least, whole)
 
-    return field(default=None, validator=validate)
+    return field(default=None, converter=_plain, validator=validate)
+
+
+def _plain(given: Any) -> Any:
+    """A grid search passes NumPy's numbers, whose arithmetic overflows."""
+    if isinstance(given, bool) or not isinstance(given, Real):
+        return given
+    return int(given) if isinstance(given, Integral) else float(given)
+
+
+def _weight(given: Any) -> str | None:
+    if isinstance(given, Sized) and not isinstance(given, str):
+        raise RulewoodError(
+            f"{spelt('weight')} takes the name of a column, but got a {type(given).__name__}. "
+            "Put the weights in the table, and name their column."
+        )
+    return None if given is None else str(given)
 
 
 def _choice(choices: tuple[str, ...], default: str | None = None) -> Any:
@@ -76,7 +92,7 @@ class Options:
     features: tuple[str, ...] = field(default=(), converter=names)
     categorical: tuple[str, ...] = field(default=(), converter=names)
     ignore: tuple[str, ...] = field(default=(), converter=names)
-    weight: str | None = field(default=None, converter=converters.optional(str))
+    weight: str | None = field(default=None, converter=_weight)
     classes: tuple[Value, ...] | None = field(default=None, converter=_classes)
     class_weight: str | Mapping[Any, float] | None = None
     criterion: str | None = _choice(CRITERIA)

@@ -17,7 +17,9 @@ from rulewood.tree.declarations import Target
 from rulewood.tree.values import Value, literal, set_key, value_key
 
 MOST_CLASSES = 1_000
-_LARGEST_NUMBER = 1e140  # its square, summed, must not overflow
+# A gain multiplies two numbers and three weights, which must neither overflow nor vanish.
+_LARGEST_NUMBER = 1e100
+_LARGEST_WEIGHT = 1e25
 
 
 def examples_from(table: Table, targets: Sequence[str], options: Options, note: OnNote) -> Labelled:
@@ -39,15 +41,17 @@ def examples_from(table: Table, targets: Sequence[str], options: Options, note: 
     if task == "regression":
         return examples
     pairs = zip(examples.targets, examples.outcomes, columns, strict=True)
-    ordered, outcomes = zip(*[_in_order(*pair, options.classes) for pair in pairs], strict=True)
+    ordered, outcomes = zip(
+        *[_in_order(*pair, options.classes, shared=len(targets) > 1) for pair in pairs], strict=True
+    )
     return with_class_weights(evolve(examples, targets=ordered, outcomes=outcomes), options)
 
 
 def weighty(examples: Labelled) -> Labelled:
     """Without the rows of weight 0, which are as good as absent."""
     for target, outcomes in zip(examples.targets, examples.outcomes, strict=True):
-        if target.classes is None and np.abs(outcomes).max() > _LARGEST_NUMBER:
-            raise RulewoodError(f"`{target.name}` exceeds {_LARGEST_NUMBER:g}. Use a larger unit.")
+        if target.classes is None:
+            _require_scale(f"`{target.name}`", outcomes, _LARGEST_NUMBER)
     kept = examples.weights > 0
     if kept.all():
         return examples
@@ -56,6 +60,19 @@ def weighty(examples: Labelled) -> Labelled:
     left = tuple([outcomes[kept] for outcomes in examples.outcomes])
     weights = examples.weights[kept], examples.row_weights[kept]
     return Labelled(examples.table.take(kept), examples.targets, left, *weights)
+
+
+def require_usable_weights(examples: Labelled) -> None:
+    """Refuse weights in which gains cannot be worked out."""
+    _require_scale("the weight", examples.weights, _LARGEST_WEIGHT)
+
+
+def _require_scale(what: str, numbers: np.ndarray, limit: float) -> None:
+    largest = float(max(numbers.max(), -numbers.min()))
+    if largest > limit:
+        raise RulewoodError(f"{what} exceeds {limit:g}. Use a larger unit.")
+    if 0 < largest < 1 / limit:
+        raise RulewoodError(f"{what} never reaches {1 / limit:g}. Use a smaller unit.")
 
 
 def _task(columns: Sequence[Column], options: Options, note: OnNote) -> str:
@@ -67,7 +84,9 @@ def _task(columns: Sequence[Column], options: Options, note: OnNote) -> str:
     measured = [
         column
         for column in numeric
-        if column.name not in options.categorical and not has_few_whole_values(column)
+        if column.name not in options.categorical
+        and column.order is None
+        and not has_few_whole_values(column)
     ]
     task, other = ("regression", "classification") if measured else ("classification", "regression")
     if measured and len(numeric) < len(columns):
@@ -76,7 +95,8 @@ def _task(columns: Sequence[Column], options: Options, note: OnNote) -> str:
             f"is learned for one kind. Learn two trees, or give {spelt('task', 'classification')}."
         )
     refuse_options_of_another_task(task, (measured or numeric)[0].name, options)
-    holds = "numbers" if measured else "a few whole numbers"
+    few = not measured and has_few_whole_values(numeric[0])
+    holds = "numbers" if measured else "a few whole numbers" if few else "categories"
     message = f"`{(measured or numeric)[0].name}` holds {holds}, so the task is {task}"
     note(Note("task", f"{message}; the other choice is {spelt('task', other)}", details=task))
     return task
@@ -112,7 +132,8 @@ def _refuse_too_many_classes(column: Column) -> None:
     if few_levels or has_few_whole_values(column):
         return
     if (count := len(np.unique(column.values[~column.missing()]))) > MOST_CLASSES:
-        remedy = f"give {spelt('task', 'regression')}" if column.kind == "number" else "group them"
+        regression = f"learn it with {spelt('task', 'regression')}"
+        remedy = regression if column.kind == "number" else "group them"
         raise RulewoodError(
             f"the target `{column.name}` has {count:,} classes, and the limit is "
             f"{MOST_CLASSES:,}. Check that it is the right column, or {remedy}."
@@ -120,7 +141,11 @@ def _refuse_too_many_classes(column: Column) -> None:
 
 
 def _in_order(
-    target: Target, outcomes: np.ndarray, column: Column, given: tuple[Value, ...] | None
+    target: Target,
+    outcomes: np.ndarray,
+    column: Column,
+    given: tuple[Value, ...] | None,
+    shared: bool,
 ) -> tuple[Target, np.ndarray]:
     found = target.classes or ()
     present = set_key(found)
@@ -131,6 +156,8 @@ def _in_order(
                 f"{spelt('classes')} lacks {listing(map(literal_text, unlisted))}, which "
                 f"`{target.name}` holds. List every class."
             )
+        if shared:  # one list orders several targets, and each takes only its own classes
+            classes = tuple([label for label in classes if value_key(label) in present])
     elif column.order:
         classes = tuple([label for label in column.order if value_key(label) in present])
     else:
@@ -170,10 +197,22 @@ def with_class_weights(examples: Labelled, options: Options) -> Labelled:
             f"{spelt('class_weight')} is {given!r}; give `balanced`, or a weight for each class, "
             "such as bad=9,good=1 (in Python, a mapping)."
         )
+    if options.algorithm == "c45" or options.prune == "pessimistic":
+        factors = _in_rows(factors, outcomes, examples.row_weights)
     rounded = [round_count(factor) for factor in factors.tolist()]
     weights = examples.row_weights * np.array(rounded, float)[outcomes]
     weighted = evolve(target, weights=zip(classes, rounded, strict=True))
     return weighty(evolve(examples, targets=(weighted,), weights=weights))
+
+
+def _in_rows(factors: np.ndarray, outcomes: np.ndarray, row_weights: np.ndarray) -> np.ndarray:
+    """C4.5's constants count rows, so bad=0.09,good=0.01 would leave it a single leaf."""
+    kept = factors[outcomes] > 0
+    if not kept.any():
+        return factors
+    rows = row_weights[kept]
+    mean = (rows * factors[outcomes[kept]]).mean() / min(rows.mean(), 1)  # rows are scaled later
+    return factors / mean if 0 < mean < 1 - 1e-9 else factors
 
 
 def _given_factors(given: Mapping[object, float], target: Target) -> np.ndarray:

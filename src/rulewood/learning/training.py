@@ -9,6 +9,7 @@ from rulewood.learning.binning import binned
 from rulewood.learning.options import Options, spelt
 from rulewood.learning.search.arrays import NO_FLOATS, Array, Grid, Labels
 from rulewood.learning.search.engine import Engine, engine_for
+from rulewood.learning.targets import require_usable_weights
 from rulewood.learning.totals import channel_offsets
 from rulewood.learning.variables import (
     Variable,
@@ -67,6 +68,7 @@ def training_from(
         grid = grid._replace(gap=np.clip(spans / 1000, 0, 1e-5))
     if options.algorithm == "c45" or options.prune == "pessimistic":
         examples = _with_weights_of_rows(examples, note)
+    require_usable_weights(examples)
     offsets = channel_offsets(examples.targets)
     labels = _labels(examples, offsets, by_weight=options.algorithm == "c45")
     return Training(examples.targets, tuple(variables), grid, labels, offsets, engine)
