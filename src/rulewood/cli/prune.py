@@ -14,7 +14,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from rulewood.cli.console import add_json, add_output, emit_json, show_note
-from rulewood.cli.learn_options import add_columns, add_criterion, add_pruning, given_options
+from rulewood.cli.learn_options import (
+    add_columns,
+    add_criterion,
+    add_pruning,
+    given_options,
+    named_columns,
+)
 from rulewood.cli.rule_files import emit_rules, read_rules
 from rulewood.cli.table_options import add_table_options, table_file
 from rulewood.errors import RulewoodError, counted
@@ -43,13 +49,17 @@ def run(args: Namespace) -> int:
     from rulewood.learning.prune import prune, pruning_path
 
     tree, data = read_rules(args.rules), args.data and table_file(args.data, args)
-    options = given_options(args, ("target", "weight", "criterion"))
+    options = given_options(args, ("weight", "criterion"))
     if args.validation:
         options["validation"] = table_file(args.validation, args)
+    if rows := data or options.get("validation"):
+        options |= named_columns(args, ["target"], rows)
     choices = given_options(args, ("confidence", "alpha", "folds", "seed"))
     if args.path:
         for option in *choices, *given_options(args, ["output"]):
             raise RulewoodError(f"--path only lists the choices, so it does not take --{option}.")
+        if args.method not in (None, "cost-complexity"):
+            raise RulewoodError(f"--path is for cost-complexity pruning, not {args.method}.")
         _show_path(pruning_path(tree, data, on_note=show_note, **options), args.json)
         return 0
     if args.json:

@@ -48,13 +48,19 @@ class Layout:
         return all(leaf.counts for _, leaf in self.written_leaves())
 
     def decisions(self, totals: Totals) -> Array:
-        """A leaf's own decision, whatever its counts say; at a split, the one its totals give."""
+        """A leaf's own decision, whatever its counts say; at a split, the one its totals give.
+
+        Nothing speaks against a split that no row reached, so it decides as its `else` does.
+        """
         decided, channels = totals.decisions(self.parents), self._channels()
         for at, leaf in self.written_leaves():
             pairs = zip(channels, leaf.values, strict=True)
             decided[at] = (
                 leaf.values if self.regression else [own[value_key(it)] for own, it in pairs]
             )
+        last_children = {parent: at for at, parent in enumerate(self.parents.tolist())}
+        for at in np.flatnonzero(totals.weights == 0)[::-1].tolist():
+            decided[at] = decided[last_children.get(at, at)]
         return decided
 
     def totals_from_counts(self) -> Totals:

@@ -22,7 +22,11 @@ from rulewood.learning.options import PRUNINGS, Options, checked_options, spelt
 from rulewood.learning.paths import distinct_alphas, last_lowest, sums_over_leaves
 from rulewood.learning.plans import criterion_for, plan_for, unit_of
 from rulewood.learning.search.arrays import Array
-from rulewood.learning.targets import refuse_options_of_another_task, weighty
+from rulewood.learning.targets import (
+    refuse_options_of_another_task,
+    require_usable_weights,
+    weighty,
+)
 from rulewood.learning.totals import Totals
 from rulewood.learning.training import training_from
 from rulewood.learning.trimming import cross_validated_alpha
@@ -30,7 +34,7 @@ from rulewood.notes import Note, OnNote, notifier
 from rulewood.run.labelled import Labelled, labelled
 from rulewood.run.recount import recount
 from rulewood.text.mistakes import require_runnable
-from rulewood.tree.nodes import Node, Tree, as_tree
+from rulewood.tree.nodes import Leaf, Node, Tree, as_tree, leaves
 from rulewood.tree.schema import schema_of
 from rulewood.tree.walks import depth, tests_under
 
@@ -163,13 +167,25 @@ def _evidence(
     rows = None if data is None else weighty(rows_of(data, weight=options.weight))
     held_out = None
     if options.validation is not None:
-        held_out = rows_of(options.validation, weight=options.weight, new_classes=rows is None)
+        # Without counts the held-out rows decide the new leaves, so their classes must be declared.
+        counts = [leaf.counts for leaf in leaves(tree) if isinstance(leaf, Leaf)]
+        scored_only = rows is None and all(counts) and any(map(any, counts))
+        try:
+            held_out = rows_of(options.validation, weight=options.weight, new_classes=scored_only)
+        except RulewoodError as error:
+            raise RulewoodError(f"in the held-out rows: {error}") from None
+    elif rows is None and options.weight is not None:
+        raise RulewoodError(
+            f"{spelt('weight')} names a column of the data, but no data was given. Leave it out: "
+            "the counts are weighted already."
+        )
     known = rows or held_out
     layout = Layout.of(tree, known.targets if known else schema_of(tree).targets)
     task = "regression" if layout.regression else "classification"
     refuse_options_of_another_task(task, layout.targets[0].name, options)
     tested = None if held_out is None else layout.totals_from_rows(tree, held_out)
     if rows is not None:
+        require_usable_weights(rows)
         totals = layout.totals_from_rows(tree, rows)
         if any(leaf.counts for _, leaf in layout.written_leaves()):
             tree = recount(tree, rows.table, target=target, weight=options.weight)
@@ -198,7 +214,10 @@ def _cuts(evidence: _Evidence, options: Options, note: OnNote) -> Callable[[Arra
     if options.prune == "pessimistic":
         errors, slack = evidence.totals.losses(evidence.decided), PESSIMISTIC_SLACK
         confidence = options.confidence or USUAL_CONFIDENCE
-        costs = np.array(pessimistic_costs(evidence.totals.weights, errors, confidence))
+        # As in learning, weights that average under 1 are scaled, since the estimate counts rows.
+        unit = 1.0 if evidence.rows is None else min(float(evidence.rows.row_weights.mean()), 1)
+        weights = evidence.totals.weights / unit
+        costs = np.array(pessimistic_costs(weights, errors / unit, confidence))
     else:
         costs = (evidence.held_out or evidence.totals).losses(evidence.decided)
         slack = 1e-10 * costs.max()
