@@ -1,7 +1,7 @@
 """Impurity, and how much each column would reduce it: the figures that textbooks work out."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -15,7 +15,6 @@ from rulewood.learning.plans import NATS_PER_BIT, plan_for, unit_of
 from rulewood.learning.preparing import training_for
 from rulewood.learning.search.arrays import (
     ENTROPY,
-    FIRST,
     GAIN,
     GINI,
     SPLIT_INFO,
@@ -24,16 +23,13 @@ from rulewood.learning.search.arrays import (
     Batch,
     Splits,
 )
-from rulewood.learning.search.criteria import impurity
 from rulewood.learning.searching import Searcher, impurity_of
 from rulewood.learning.thresholds import thresholds
-from rulewood.learning.totals import channel_offsets
 from rulewood.learning.training import Training
-from rulewood.notes import OnNote, notifier
-from rulewood.run.labelled import with_outcomes
+from rulewood.learning.variables import FEW_VALUES
+from rulewood.notes import Note, OnNote, notifier
 from rulewood.table.loading import load_table
-from rulewood.tree.declarations import Target
-from rulewood.tree.values import Value
+from rulewood.tree.values import Value, kind_of
 
 
 class FeatureGain(NamedTuple):
@@ -61,14 +57,19 @@ def gini(labels: Any) -> float:
 
 
 def _impurity(labels: Any, criterion: int) -> float:
-    if isinstance(labels, str) or not hasattr(labels, "__iter__"):
-        raise RulewoodError(f"expected a list or a column of labels, but got {labels!r}")
+    is_table = isinstance(labels, Mapping) or len(getattr(labels, "shape", ())) > 1
+    if is_table or isinstance(labels, str) or not hasattr(labels, "__iter__"):
+        raise RulewoodError(
+            f"expected a list or a column of labels, but got a {type(labels).__name__}. "
+            "Pass one label for each row, such as data['status']."
+        )
     table = load_table({"labels": labels if hasattr(labels, "__getitem__") else list(labels)})
-    rows = with_outcomes(table, [Target("labels", ())], None, lambda _: None)
-    tally = np.concatenate((np.zeros(FIRST), np.bincount(rows.outcomes[0])))
-    tally[WEIGHT] = rows.table.height
-    impure = impurity(tally, criterion, channel_offsets(rows.targets))
-    return float(impure * unit_of(rows.targets, criterion) / rows.table.height)
+    column = table.column("labels")
+    counts = np.unique(column.values[~column.missing()], return_counts=True)[1]
+    if not len(counts):
+        raise RulewoodError("there are no labels, or all are missing. Give at least one.")
+    shares = np.sort(counts) / counts.sum()
+    return float(shares @ (np.log2(1 / shares) if criterion == ENTROPY else 1 - shares))
 
 
 def gains(
@@ -105,7 +106,9 @@ def gain_report(
 ) -> GainReport:
     """The target's own impurity, and the figures of `gains`."""
     options = Options(algorithm="id3", task="classification", **given)
-    training = training_for(data, names(target), options, columns, notifier(on_note))
+    note = notifier(on_note)
+    training = training_for(data, names(target), options, columns, note)
+    _note_measured_targets(training, options, note)
     batch = batch_of([training.all_rows()])
     labels, tallies, _ = summary_of(training, batch)
     whole = [_mean_impurity(training, tallies, criterion) for criterion in (ENTROPY, GINI)]
@@ -124,6 +127,18 @@ def gain_report(
         splits, _ = searcher.splits_on(search, np.array([feature]))
         rows.append(FeatureGain(name, gain, ratio, *_gini_and_threshold(training, batch, splits)))
     return GainReport(whole[0], whole[1], rows)
+
+
+def _note_measured_targets(training: Training, options: Options, note: OnNote) -> None:
+    for target in training.targets:
+        classes = target.classes or ()
+        numbers = kind_of(classes[0]) == "number" and target.name not in options.categorical
+        if numbers and len(classes) > FEW_VALUES:
+            message = (
+                f"gains are for classes, so each of the {len(classes):,} numbers in "
+                f"`{target.name}` was taken as one. For regression, see `learn --trace`"
+            )
+            note(Note("task", message, important=True, details="classification"))
 
 
 def _mean_impurity(training: Training, tallies: Array, criterion: int) -> float:

@@ -1,6 +1,6 @@
 """`learn`: from a table to a tree."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from typing import Any
 
 from attrs import evolve
@@ -12,11 +12,11 @@ from rulewood.learning.options import Options, checked_options, names
 from rulewood.learning.plans import plan_for
 from rulewood.learning.preparing import training_for
 from rulewood.learning.sketch import Sketch
-from rulewood.learning.trace import Tracer
+from rulewood.learning.trace import Tracer, trace_pruning
 from rulewood.learning.training import Training
 from rulewood.learning.trimming import grown_and_pruned
 from rulewood.notes import OnNote, notifier
-from rulewood.tree.nodes import Tree
+from rulewood.tree.nodes import Tree, leaves
 
 OnProgress = Callable[[float], object]
 
@@ -49,6 +49,7 @@ def learn(
     note, checked = notifier(on_note), checked_options("learn", {"algorithm": algorithm, **options})
     if checked.trace and on_note is None:
         raise RulewoodError("trace=True passes its working to `on_note`. Add on_note=print.")
+    _refuse_labels_for_a_name(data, target)
     if checked.start is not None:
         from rulewood.learning.holes import filled
 
@@ -57,6 +58,17 @@ def learn(
     seeds = [Seed(training.all_rows())]
     tree = tree_from(training, sketched(training, seeds, checked, note, on_progress))
     return validated(tree, checked, columns, note)
+
+
+def _refuse_labels_for_a_name(data: Any, target: Any) -> None:
+    """`learn(X, y)` is scikit-learn's habit."""
+    shape: Sequence[int] = getattr(data, "shape", ())
+    several = isinstance(target, Sized) and not isinstance(target, str)
+    if several and len(shape) == 2 and len(target) == shape[0] > shape[1]:
+        raise RulewoodError(
+            "`target` takes the name of a column, but got a value for each row. Put the values in "
+            "the table and name their column, or use rulewood.sklearn's fit(X, y)."
+        )
 
 
 def sketched(
@@ -73,8 +85,14 @@ def sketched(
 
         return tuned(training, seeds, options, note, report)
     plan = plan_for(training, options)
-    watcher = Tracer(training, plan, note) if options.trace else Progress(report)
-    return grown_and_pruned(training, plan, seeds, options, watcher, note)
+    if not options.trace:
+        return grown_and_pruned(training, plan, seeds, options, Progress(report), note)
+    tracer = Tracer(training, plan, note)
+    sketch = grown_and_pruned(training, plan, seeds, options, tracer, note)
+    by_method = options.prune != "none" and options.validation is None
+    step = f"{options.prune} pruning" if by_method else "dropping the splits that correct no row"
+    trace_pruning(step, tracer.leaves, int((sketch.splits.width == 0).sum()), note)
+    return sketch
 
 
 def validated(tree: Tree, options: Options, columns: Sequence[str] | None, note: OnNote) -> Tree:
@@ -84,4 +102,7 @@ def validated(tree: Tree, options: Options, columns: Sequence[str] | None, note:
     from rulewood.learning.prune import pruned
 
     criterion = "entropy" if options.multiway else options.criterion
-    return pruned(tree, evolve(options, criterion=criterion), None, None, columns, note)
+    smaller = pruned(tree, evolve(options, criterion=criterion), None, None, columns, note)
+    if options.trace and options.start is None:  # filling holes passes a tree with extra leaves
+        trace_pruning(f"{options.prune} pruning", len(leaves(tree)), len(leaves(smaller)), note)
+    return smaller

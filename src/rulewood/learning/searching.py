@@ -114,7 +114,9 @@ class Searcher:
             limits[TOLERANCE] = 1e-10 * impure + (
                 0 if self.training.regression else 1e-14 * weights
             )
-        limits[MARGIN] = 2 * limits[TOLERANCE] + self.plan.leeway * impure / tallies[:, SIZE]
+        leeway = self.plan.leeway  # if infinite, it must not meet the 0 of a pure node
+        spare = leeway * impure / tallies[:, SIZE] if leeway < np.inf else leeway
+        limits[MARGIN] = 2 * limits[TOLERANCE] + spare
         limits[FLOOR] = np.maximum(least_gains - limits[MARGIN], 0)
         return limits
 

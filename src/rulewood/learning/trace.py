@@ -18,6 +18,7 @@ from rulewood.learning.search.arrays import (
     SPLIT_INFO,
     WEIGHT,
     Array,
+    Splits,
 )
 from rulewood.learning.searching import Search, Searcher, impurity_of
 from rulewood.learning.sketch import Sketch, batches_down
@@ -35,14 +36,15 @@ class Tracer(Watcher):
     training: Training
     plan: Plan
     note: OnNote
+    leaves: int = field(default=0, init=False)  # how many were traced
     _tables: dict[int, str] = field(factory=dict, init=False)
     _best_gains: dict[int, float] = field(factory=dict, init=False)
     _chosen: dict[int, int] = field(factory=dict, init=False)
-    _given: Array | None = field(default=None, init=False)
+    _given: Sketch | None = field(default=None, init=False)
 
     def replay(self, sketch: Sketch, groups: Sequence[Array]) -> None:
         """Trace trees whose splits were not chosen one at a time."""
-        self._given = sketch.splits.feature
+        self._given = sketch
         searcher = Searcher(
             self.training, evolve(self.plan, leeway=math.inf), max(map(len, groups))
         )
@@ -67,7 +69,14 @@ class Tracer(Watcher):
                 found.impurities * self.plan.unit / weights - figures["gain"]
             )
         tests = [self._tests(searcher, search, feature) for feature in range(len(found.reports))]
-        chosen = choose(found) if self._given is None else self._given[nodes]
+        if self._given is None:
+            chosen = choose(found)
+        else:  # the test that was taken need not be its feature's best, so it shows its own figures
+            chosen = self._given.splits.feature[nodes]
+            for index, test, gain in self._taken(self._given, nodes):
+                at, before = (chosen[index], index), found.impurities[index] / weights[index]
+                tests[chosen[index]][index], figures["gain"][at] = test, gain
+                figures[f"{self._criterion} after"][at] = before * self.plan.unit - gain
         for index, node in enumerate(nodes.tolist()):
             rows = [["", "feature", "split", *figures]]
             for feature in np.flatnonzero(figures["gain"][:, index] > NO_GAIN).tolist():
@@ -83,6 +92,21 @@ class Tracer(Watcher):
             self._tables[node], self._chosen[node] = table, int(chosen[index])
             self._best_gains[node] = figures["gain"][chosen[index], index]
 
+    def _taken(self, sketch: Sketch, nodes: Array) -> Iterator[tuple[int, str, float]]:
+        """For those of some nodes that are split in two: the index, the test and its gain."""
+        inner = np.flatnonzero(sketch.splits.width[nodes])
+        impure = impurity_of(self.training, sketch.tallies, self.plan.rules.criterion)
+        own, firsts = nodes[inner], sketch.first_children()[nodes[inner]]
+        gains = (impure[own] - impure[firsts] - impure[firsts + 1]) / sketch.tallies[own, WEIGHT]
+        tests = self._words(sketch.splits, own)
+        return zip(inner.tolist(), tests, (gains * self.plan.unit).tolist(), strict=True)
+
+    def _words(self, splits: Splits, nodes: Array) -> list[str]:
+        """The tests at some nodes, without their features' names."""
+        names = [name_text(self.training.variables[it].name) for it in splits.feature[nodes]]
+        pairs = zip(names, conditions_from(self.training, splits, nodes), strict=True)
+        return [condition_text(it).removeprefix(f"{name} ") for name, it in pairs if it is not None]
+
     def _tests(self, searcher: Searcher, search: Search, feature: int) -> dict[int, str]:
         """Each node's candidate on one feature, in words."""
         usable = search.candidates.reports[feature, :, GAIN] > NO_GAIN
@@ -90,15 +114,7 @@ class Tracer(Watcher):
         if not len(nodes) or (variable.levels and self.plan.rules.multiway):
             return dict.fromkeys(nodes.tolist(), "by value")
         splits, _ = searcher.splits_on(search, np.where(usable, feature, -1))
-        texts = [
-            condition_text(it)
-            for it in conditions_from(self.training, splits, nodes)
-            if it is not None
-        ]
-        prefix = f"{name_text(variable.name)} "
-        return {
-            node: it.removeprefix(prefix) for node, it in zip(nodes.tolist(), texts, strict=True)
-        }
+        return dict(zip(nodes.tolist(), self._words(splits, nodes), strict=True))
 
     @property
     def _criterion(self) -> str:
@@ -120,6 +136,7 @@ class Tracer(Watcher):
             ]
             lines += filter(None, [self._tables.get(node)])
             if unsplit[node]:
+                self.leaves += 1
                 why = self._why_stopped(node, whole.tallies[node], impure[node], len(path))
                 lines.append(f"   leaf {outcome_text(leaves[node])}: {why}")
             else:
@@ -162,15 +179,34 @@ class Tracer(Watcher):
             (impure <= plan.min_impurity * (1 + 1e-10), "its impurity is within min_impurity"),
             (
                 self._tables.get(node) == "" or not self.training.variables,
-                "no feature separates the rows",
+                self._why_no_candidate(),
             ),
             (self._given is not None, "the chosen size has no room for another split"),
-            (self._chosen.get(node) == -1, "no split gains anything"),
+            (self._chosen.get(node) == -1, self._why_none_chosen(node)),
             (self._best_gains.get(node, math.inf) < plan.min_gain, "the gain is below min_gain"),
         ]
-        return next(
-            (why for holds, why in reasons if holds), "max_leaves is spent on better splits"
+        spent = (
+            "has no room for its branches" if plan.rules.multiway else "is spent on better splits"
         )
+        return next((why for holds, why in reasons if holds), f"max_leaves {spent}")
+
+    def _why_no_candidate(self) -> str:
+        rules = self.plan.rules
+        if rules.quinlan:
+            return "no split has large enough branches and, on a number, gains more than its charge"
+        limit = " into branches as large as min_samples_leaf" if rules.min_side > 1 else ""
+        return f"no feature separates the rows{limit}"
+
+    def _why_none_chosen(self, node: int) -> str:
+        if self.plan.rules.quinlan and "average gain" not in self._tables.get(node, ""):
+            return "only features of many values are left, and C4.5 takes no average of those"
+        return "no split gains anything"
+
+
+def trace_pruning(step: str, before: int, after: int, note: OnNote) -> None:
+    """End a trace by saying why the printed tree lacks some of its splits, if it does."""
+    if after < before:
+        note(Note("trace", f"{step} then kept {after:,} of these {before:,} leaves", details=()))
 
 
 def _shown(figure: float) -> str:
