@@ -1,5 +1,7 @@
 """scikit-learn estimators. They take data frames as they are, and the fitted tree is `tree_`."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
@@ -38,23 +40,24 @@ class _Tree(MultiOutputMixin, BaseEstimator):
             raise RulewoodError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
-        X = self._validated(X, reset=True)
+        with _refusing("X"):
+            X = self._validated(X, reset=True)
         table = load_table(X, columns=None if hasattr(X, "columns") else self._array_names())
         self._columns = tuple(table.columns)
-        outcomes = self._outcomes(y)
-        check_consistent_length(X, outcomes, sample_weight)
+        with _refusing("y"):
+            outcomes = self._outcomes(y)
+        with _refusing("X, y and sample_weight"):
+            check_consistent_length(X, outcomes, sample_weight)
         self.n_outputs_ = outcomes.shape[1]
         given = getattr(y, "columns", None)
         wanted = [getattr(y, "name", None) or "y"] * self.n_outputs_ if given is None else given
         targets: list[str] = []
         for name in wanted:
             targets.append(_unused(str(name), [*self._columns, *targets]))
-        more, options = dict(zip(targets, outcomes.T, strict=True)), self.get_params()
+        more, options = dict(zip(targets, outcomes.T, strict=True)), self._options()
         if sample_weight is not None:
             options["weight"] = _unused("weight", [*self._columns, *targets])
             more[options["weight"]] = _weights(sample_weight)
-        for option in "categorical", "ignore":
-            options[option] = self._named(options[option])
         table = evolve(table, columns={**table.columns, **load_table(more).columns}, names=())
         self.tree_ = learn(table, targets, task=self._task, **options)
         return self
@@ -77,6 +80,12 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+    def _options(self) -> dict[str, Any]:
+        options: dict[str, Any] = self.get_params()
+        for option in "features", "categorical", "ignore":
+            options[option] = self._named(options[option])
+        return options
 
     def _outcomes(self, y: Any) -> Array:
         numbers = self._task == "regression"
@@ -107,7 +116,8 @@ class _Tree(MultiOutputMixin, BaseEstimator):
 
     def _table(self, X: Any) -> Table:
         check_is_fitted(self)
-        X = self._validated(X, reset=False)
+        with _refusing("X"):
+            X = self._validated(X, reset=False)
         if not hasattr(X, "columns"):
             return table_for(self.tree_, X, columns=self._columns)
         if tuple(map(str, X.columns)) != self._columns:  # fitted on an array, so go by position
@@ -117,6 +127,15 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         return table_for(self.tree_, X)
 
 
+@contextmanager
+def _refusing(place: str) -> Iterator[None]:
+    """scikit-learn's own objections to some input, as the error that this library raises."""
+    try:
+        yield
+    except ValueError as error:
+        raise RulewoodError(f"{place}: {error}") from None
+
+
 def _unused(name: str, taken: list[str]) -> str:
     return next(
         it for it in (name, *(f"{name}_{n}" for n in range(2, len(taken) + 3))) if it not in taken
@@ -124,7 +143,8 @@ def _unused(name: str, taken: list[str]) -> str:
 
 
 def _weights(given: Any) -> Array:
-    weights = np.asarray(given, dtype=float)
+    with _refusing("sample_weight"):
+        weights = np.asarray(given, dtype=float)
     if weights.ndim != 1 or not weights.any():
         raise RulewoodError(
             "sample_weight needs one weight for each row, and they cannot all be zero."
@@ -143,6 +163,7 @@ class TreeClassifier(ClassifierMixin, _Tree):
         *,
         criterion: str | None = None,
         missing: str | None = None,
+        features: Any = None,
         categorical: Any = None,
         ignore: Any = None,
         class_weight: Any = None,
@@ -180,6 +201,15 @@ class TreeClassifier(ClassifierMixin, _Tree):
             shares[-1][:, _places(classes, target.classes)] = part
         return shares[0] if self.n_outputs_ == 1 else shares
 
+    def _options(self) -> dict[str, Any]:
+        """As in scikit-learn, 1 names the class True, and a fold may lack a weighted class."""
+        options, given = super()._options(), self.class_weight
+        if isinstance(given, Mapping):
+            own = {label: given[label] for label in self._classes[0] if label in given}
+            if len(own) in (len(given), len(self._classes[0])):
+                options["class_weight"] = own
+        return options
+
     def _outcomes(self, y: Any) -> Array:
         outcomes = super()._outcomes(y)
         self._classes = [np.sort(np.unique(column)) for column in outcomes.T]
@@ -205,6 +235,7 @@ class TreeRegressor(RegressorMixin, _Tree):
         *,
         criterion: str | None = None,
         missing: str | None = None,
+        features: Any = None,
         categorical: Any = None,
         ignore: Any = None,
         max_depth: int | None = None,
