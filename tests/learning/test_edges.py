@@ -79,6 +79,13 @@ def test_c45_with_huge_weights_in_any_order(loans):
     assert len({len(rw.leaves(rw.learn(it, "status", "c45", **options))) for it in orders}) == 1
 
 
+@pytest.mark.parametrize("algorithm", ["auto", "c45"])
+def test_progress_reaches_the_end(algorithm):
+    heard = []
+    rw.learn(DATA, "y", algorithm, on_note=quiet, on_progress=heard.append)
+    assert heard[-1] == 1
+
+
 def test_labels_in_place_of_a_name(loans):
     with pytest.raises(rw.RulewoodError, match=r"fit\(X, y\)"):
         rw.learn(loans.drop(columns="status"), loans["status"])

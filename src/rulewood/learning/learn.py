@@ -53,11 +53,15 @@ def learn(
     if checked.start is not None:
         from rulewood.learning.holes import filled
 
-        return filled(data, names(target), checked, columns, note, on_progress)
-    training = training_for(data, names(target), checked, columns, note)
-    seeds = [Seed(training.all_rows())]
-    tree = tree_from(training, sketched(training, seeds, checked, note, on_progress))
-    return validated(tree, checked, columns, note)
+        tree = filled(data, names(target), checked, columns, note, on_progress)
+    else:
+        training = training_for(data, names(target), checked, columns, note)
+        seeds = [Seed(training.all_rows())]
+        tree = tree_from(training, sketched(training, seeds, checked, note, on_progress))
+        tree = validated(tree, checked, columns, note)
+    if on_progress is not None:
+        on_progress(1.0)
+    return tree
 
 
 def _refuse_labels_for_a_name(data: Any, target: Any) -> None:
