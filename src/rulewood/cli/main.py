@@ -1,6 +1,7 @@
 """Pick the command, run it, and turn what went wrong into an exit status."""
 
 import argparse
+import gc
 import os
 import re
 import signal
@@ -119,6 +120,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     signals = []
     if argv is None:
         leave_ascii_locale()
+        gc.set_threshold(100_000)  # most objects live to the end, those of imports above all
         signals = unwind_on_signals()
     prepare_streams()
     try:

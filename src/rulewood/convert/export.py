@@ -4,6 +4,7 @@ import os
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from rulewood.collector import collector_paused
 from rulewood.errors import RulewoodError, did_you_mean, require_choice
 from rulewood.text.mistakes import require_runnable
 from rulewood.tree.nodes import Node, Tree, as_tree
@@ -40,6 +41,7 @@ BINARY = ("png", "xlsx")
 _OPTIONS = sorted({option for each in FORMATS.values() for option in each.options})
 
 
+@collector_paused()
 def export(tree: Tree | Node, to: str, **options: Any) -> Any:
     """The tree in another form: text, or bytes for png and xlsx.
 

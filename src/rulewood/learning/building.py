@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from rulewood.collector import collector_paused
 from rulewood.learning.binning import distinct_counts
 from rulewood.learning.search.arrays import Array, Splits
 from rulewood.learning.sketch import Sketch, decisions, totals_of
@@ -35,6 +36,7 @@ def _domain(variable: Variable) -> Choice | Range:
     return Range("date" if variable.column.kind == "date" else "number")
 
 
+@collector_paused()
 def nodes_from(training: Training, sketch: Sketch) -> list[Node]:
     """The root of each tree in a sketch."""
     splits, firsts = sketch.splits, sketch.first_children().tolist()

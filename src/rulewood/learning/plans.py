@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from rulewood.learning.options import Options
 from rulewood.learning.search.arrays import (
@@ -24,6 +24,7 @@ from rulewood.learning.training import Training
 from rulewood.tree.declarations import Target
 
 QUINLAN_TOLERANCE = 1e-6  # C4.5 takes gains, ratios and weights this close as equal
+BELOW_AVERAGE = 1e-3  # in bits: a gain this far below the average still counts as average
 NATS_PER_BIT = math.log(2)
 
 
@@ -42,6 +43,7 @@ class Plan:
     """How to grow. `choose` gives each node's feature, or -1.
 
     It may prefer a number that gains up to `leeway` rows' worth of impurity less than another.
+    `doubts` marks the nodes whose choice a rough search leaves open, if one may be tried.
     `look_ahead` may first revise the candidates of a batch at some depth.
     """
 
@@ -54,6 +56,7 @@ class Plan:
     min_impurity: float
     max_depth: float
     max_leaves: float
+    doubts: Callable[[Candidates, Array], Array] | None = None
     look_ahead: Callable[[Batch, Candidates, int], None] | None = None
 
 
@@ -98,6 +101,7 @@ def plan_for(training: Training, options: Options) -> Plan:
         min_impurity=options.min_impurity or 0.0,
         max_depth=math.inf if options.max_depth is None else options.max_depth,
         max_leaves=options.max_leaves or math.inf,
+        doubts=GainRatio(training).doubts if rules.quinlan and not options.trace else None,
     )
 
 
@@ -135,15 +139,38 @@ class GainRatio:
         informative = (gains > NO_GAIN) & (information >= QUINLAN_TOLERANCE)
         ratios = np.divide(gains, information, out=np.zeros_like(gains), where=informative)
 
-        many_valued = levels >= 0.3 * self.training.height - QUINLAN_TOLERANCE
-        averaged = (gains > NO_GAIN) & (~many_valued | many_valued.all())
+        return gains, ratios, self._averages(gains)
+
+    def _averages(self, gains: Array) -> Array:
+        many_valued = self.training.grid.levels >= 0.3 * self.training.height - QUINLAN_TOLERANCE
+        averaged = (gains > NO_GAIN) & (~many_valued | many_valued.all())[:, None]
         count = averaged.sum(axis=0)
         total = np.where(averaged, gains, 0).sum(axis=0)
-        return gains, ratios, np.where(count, total / np.maximum(count, 1), np.inf)
+        return np.where(count, total / np.maximum(count, 1), np.inf)
+
+    def doubts(self, rough: Candidates, entries: Array) -> Array:
+        """The nodes at which an exact search could choose otherwise than this rough one.
+
+        Counting a number's cuts takes a full sort. A rough search counts only some, and reports
+        no gain that is sure to be below average, so each figure is known only within a range.
+        """
+        reports = rough.reports.copy()
+        reports[..., CHOICES] = entries
+        low_gains, low_ratios, _ = self.figures(evolve(rough, reports=reports))
+        gains, ratios, _ = self.figures(rough)
+        sure, numeric = low_gains > NO_GAIN, self.training.grid.levels[:, None] == 0
+        lowest = self._averages(np.where(numeric & ~sure, 0, low_gains))
+        highest = np.maximum(
+            self._averages(np.where(sure, gains, NO_GAIN)), np.where(sure, 0, gains).max(axis=0)
+        )
+        chosen = self(rough), np.arange(len(entries))
+        ratios[gains < lowest - BELOW_AVERAGE] = ratios[chosen] = 0
+        ahead = low_ratios[chosen] > ratios.max(axis=0) + 2 * QUINLAN_TOLERANCE
+        return ~(ahead & (low_gains[chosen] >= highest - BELOW_AVERAGE) & (chosen[0] >= 0))
 
     def __call__(self, candidates: Candidates) -> Array:
         gains, ratios, averages = self.figures(candidates)
-        ratios[gains < averages - 1e-3] = 0
+        ratios[gains < averages - BELOW_AVERAGE] = 0
         chosen, best = np.full(len(averages), -1), np.zeros(len(averages))
         for feature in np.flatnonzero(ratios.any(axis=1)):
             wins = ratios[feature] > best + QUINLAN_TOLERANCE

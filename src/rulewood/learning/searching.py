@@ -7,7 +7,8 @@ from attrs import define, field
 
 from rulewood.errors import RulewoodError
 from rulewood.kernels import in_parallel
-from rulewood.learning.plans import NATS_PER_BIT, QUINLAN_TOLERANCE, Candidates, Plan
+from rulewood.learning.batches import part_of
+from rulewood.learning.plans import BELOW_AVERAGE, NATS_PER_BIT, QUINLAN_TOLERANCE, Candidates, Plan
 from rulewood.learning.search.arrays import (
     CUT,
     GAIN,
@@ -18,6 +19,7 @@ from rulewood.learning.search.arrays import (
     Array,
     Batch,
     Labels,
+    Rules,
     Scratch,
     Splits,
 )
@@ -34,6 +36,7 @@ from rulewood.learning.search.sorting import FEW
 from rulewood.learning.training import Training
 
 _MOST_COUNTERS = 200_000_000  # levels times classes, for one feature
+_WORTH_A_ROUGH_TRY = 2_000  # entries at the largest node
 NOTHING_LISTED = np.empty(0, np.int64)
 
 
@@ -68,9 +71,24 @@ class Searcher:
 
     def search(self, batch: Batch, labels: Labels, tallies: Array, least_gains: Array) -> Search:
         """Each feature's best split at each node, but for those that cannot be chosen."""
-        training, rules = self.training, self.plan.rules
+        rules, entries = self.plan.rules, batch.ends - batch.starts
+        if self.plan.doubts is None or entries.max() < _WORTH_A_ROUGH_TRY:
+            return self._search(batch, labels, tallies, least_gains, rules)
+        search = self._search(batch, labels, tallies, least_gains, rules._replace(rough=True))
+        if len(nodes := np.flatnonzero(self.plan.doubts(search.candidates, entries))):
+            given = part_of(batch, nodes), labels, tallies[nodes], least_gains[nodes]
+            search.candidates.reports[:, nodes] = self._search(*given, rules).candidates.reports
+        return search
+
+    def _search(
+        self, batch: Batch, labels: Labels, tallies: Array, least_gains: Array, rules: Rules
+    ) -> Search:
+        training = self.training
         impure = impurity_of(training, tallies, rules.criterion)
         limits = self._limits(tallies, impure, least_gains)
+        if rules.rough:
+            slack = BELOW_AVERAGE * NATS_PER_BIT * len(training.targets) * tallies[:, WEIGHT]
+            limits[MARGIN] = slack + 2 * limits[TOLERANCE] + np.log(batch.ends - batch.starts)
         reports = np.zeros((len(training.variables), len(tallies), REPORTED))
         order = np.argsort(-self._promise)  # a good split found early spares work on the others
         steps = len(order) * ((batch.ends - batch.starts).sum() + 500 * len(tallies))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from rulewood.collector import collector_paused
 from rulewood.errors import RulewoodError
 from rulewood.text.automaton import Stuck, build
 from rulewood.text.comments import Remark, attach
@@ -54,6 +55,7 @@ def source_of(text: str, name: str) -> Source:
     return Source(name, text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
 
 
+@collector_paused()
 def _tree(source: Source) -> Tree:
     reading = _Reading(source.text)
     declarations, root = reading.parts()

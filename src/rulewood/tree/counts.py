@@ -65,4 +65,5 @@ def class_counts(classes: Iterable[Value], weights: Iterable[float]) -> Counts:
 
 def number_counts(weight: float, sd: float) -> Counts:
     """A bracket for a numeric target; `sd` is the weighted population standard deviation."""
-    return (("n", round_count(weight)), ("sd", float(f"{_steady(sd):.6g}"))) if weight > 0 else ()
+    spread = float(f"{_steady(sd):.6g}") if sd else 0
+    return (("n", round_count(weight)), ("sd", spread)) if weight > 0 else ()

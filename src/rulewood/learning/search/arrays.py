@@ -70,6 +70,7 @@ class Rules(NamedTuple):
     quinlan: bool  # C4.5's limits on cuts and branches
     min_side: float
     min_arm: float
+    rough: bool = False  # C4.5's first try, which counts only some cuts: see `GainRatio.doubts`
 
 
 class Splits(NamedTuple):

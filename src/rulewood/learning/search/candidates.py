@@ -34,7 +34,8 @@ def find_candidates(
 ) -> None:
     """Do one thread's part of `reports[feature, node]`.
 
-    A number is not searched to the end if another has beaten it by more than the node's margin.
+    A number is not searched to the end if another has beaten it by more than the node's margin;
+    in a rough search, if it falls that far short of the least that the average gain can be.
     Threads share the floors without a lock: a lost update costs time, and changes no result.
     """
     for position in range(len(features)):
@@ -50,8 +51,9 @@ def find_candidates(
                 best_category_split(grid, feature, at, scratch, report, scratch.codes[:0])
                 continue
             best_cut(grid, feature, at, scratch, report)
-            if report[GAIN] - limits[MARGIN, node] > limits[FLOOR, node]:
-                limits[FLOOR, node] = report[GAIN] - limits[MARGIN, node]
+            to_beat = report[GAIN] / len(features) if rules.rough else report[GAIN]
+            if to_beat - limits[MARGIN, node] > limits[FLOOR, node]:
+                limits[FLOOR, node] = to_beat - limits[MARGIN, node]
 
 
 @borrowing

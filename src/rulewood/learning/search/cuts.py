@@ -216,14 +216,21 @@ def best_cut(grid: Grid, feature: int, at: NodeSearch, scratch: Scratch, report:
     promise = NO_GAIN
     for group in range(1, len(histogram)):
         promise = max(promise, scratch.bounds[group])
-    opened = best.floor
-    if at.rules.quinlan:  # it charges for the number of cuts, so it must see them all
-        if cuts and max(best.gain, promise) <= math.log(cuts):
+    # C4.5 charges for the number of cuts, so it must see them all, unless the charge for those
+    # seen so far already exceeds the gain. Most features are ruled out by opening a few bins.
+    opened = max(best.floor, math.log(max(cuts, 1))) if at.rules.quinlan else best.floor
+    counting = at.rules.quinlan and not at.rules.rough
+    if counting and best.gain > math.log(len(at.rows)):
+        opened = _NO_ALLOWED_CUT
+    while True:
+        if promise >= opened:
+            count = _open_bins(grid, feature, at.rows, shift, opened, scratch)
+            best, cuts = _walk_rows(at, walk, scratch, best, opened, count)
+        if not counting or opened == _NO_ALLOWED_CUT:
+            break
+        if cuts and best.gain <= math.log(cuts):
             return
         opened = _NO_ALLOWED_CUT
-    if promise >= opened:
-        count = _open_bins(grid, feature, at.rows, shift, opened, scratch)
-        best, cuts = _walk_rows(at, walk, scratch, best, opened, count)
 
     report[GAIN], report[CUT], report[CHOICES] = best.gain, _midpoint(best.below, best.above), cuts
     report[MISSING_BRANCH] = 1 - best.missing_left if sides == 2 else -1
