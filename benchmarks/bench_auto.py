@@ -1,8 +1,7 @@
 """The default learner, beside scikit-learn's tree with cross-validated pruning.
 
 The peer searches 20 values of `ccp_alpha` over five folds, on one-hot columns and on all cores.
-Scores are means over five outer folds and the tables, and leaves are geometric means. The
-learner's constants were chosen on `tables.suite()` and others, but on none of the tables below.
+Scores are means over five outer folds and the tables, and leaves are geometric means.
 """
 
 from functools import partial
@@ -11,6 +10,7 @@ import numpy as np
 import pandas as pd
 import tables
 from harness import Result, best_time, faster, time_once, within
+from more_tables import FRESH_NUMBERS, FRESH_RARE, TUNED_NUMBERS, TUNED_RARE, entries
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, r2_score
 from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -19,32 +19,6 @@ from synthetic import table
 import rulewood as rw
 
 PEER = "scikit-learn"
-# The R package, the table, its target, and the columns that name the row or restate the target.
-REGRESSION = """
-ISLR Credit Balance ID
-AER CASchools math district school read
-AER TeachingRatings eval prof
-carData SLID wages
-Ecdat Star tmathssk treadssk schidkn
-modeldata deliveries time_to_delivery
-mosaicData SaratogaHouses price
-openintro births14 weight lowbirthweight
-"""
-RARE_CLASS = """
-AER HealthInsurance health
-AER ResumeNames call name
-DAAG headInjury clinically.important.brain.injury
-DAAG nassCDS dead injSeverity caseid weight
-survival nwtco rel seqno edrel in.subcohort
-wooldridge loanapp reject approve action
-"""
-
-
-def entries(listing):
-    return [
-        {"package": package, "item": item, "target": target, "drop": ["rownames", *drop]}
-        for package, item, target, *drop in map(str.split, listing.strip().splitlines())
-    ]
 
 
 def searched(X, y, scoring, class_weight=None):
@@ -95,19 +69,17 @@ def speed():
         peer_seconds = best_time(peer, 2) if rows < 10_000 else time_once(peer)
         ours = best_time(partial(rw.learn, frame, "y"))
         yield faster(f"auto, {rows:,} x 20", ours, f"{PEER}'s search", peer_seconds, goal)
-    frame = table(1_000_000)
-    cart = best_time(partial(rw.learn, frame, "y", "cart", max_depth=8))
-    ours = best_time(partial(rw.learn, frame, "y"), 3)
-    yield within("auto, 1,000,000 x 20", ours, "CART, depth 8", cart, 20)
+    for task, classes in ("classification", 2), ("regression", 0):
+        learn = partial(rw.learn, table(1_000_000, classes=classes), "y")
+        ours, cart = best_time(learn, 3), best_time(partial(learn, "cart", max_depth=8))
+        yield within(f"auto, 1,000,000 x 20, {task}", ours, "CART, depth 8", cart, 20)
 
 
 def run():
     yield from quality("accuracy on the suite", tables.suite(), accuracy_score)
-    yield from quality("R² in regression", entries(REGRESSION), r2_score)
-    yield from quality(
-        "balanced accuracy with a rare class",
-        entries(RARE_CLASS),
-        balanced_accuracy_score,
-        class_weight="balanced",
-    )
+    for kind, listing in ("tuned", TUNED_NUMBERS), ("fresh", FRESH_NUMBERS):
+        yield from quality(f"R² in regression, {kind}", entries(listing), r2_score)
+    for kind, listing in ("tuned", TUNED_RARE), ("fresh", FRESH_RARE):
+        work = f"balanced accuracy with a rare class, {kind}"
+        yield from quality(work, entries(listing), balanced_accuracy_score, class_weight="balanced")
     yield from speed()

@@ -145,3 +145,14 @@ def test_tiny_tables_get_a_sensible_tree(examples, name, target, first):
 def test_the_trace_follows_the_final_tree(cli, examples):
     ran = cli("learn", examples / "jobs.csv", "--target", "工作", "--trace")
     assert ran.err.count("   leaf ") == len(rw.leaves(rw.parse(ran.out))) > 1
+
+
+def test_outliers_of_a_noisy_number_get_no_leaves_of_their_own():
+    data = noise(8, 1500, 5)
+    data["y"] = data.n0 + data.n1 + np.random.default_rng(9).standard_t(2, 1500)
+
+    def smallest_leaf(**options):
+        tree, _ = learned(data, max_leaves=12, **options)
+        return min(dict(leaf.counts[0])["n"] for leaf in rw.leaves(tree))
+
+    assert smallest_leaf(algorithm="cart") < 5 < 20 < smallest_leaf()

@@ -26,6 +26,7 @@ from rulewood.learning.trimming import grown_and_pruned
 from rulewood.notes import OnNote
 
 _CAPS = (64, 256, 1024)  # leaves grown; the next is tried if the best size is near the cap
+_LEAF_IN_PURE_NOISE = 60  # rows
 
 
 class _Effort(NamedTuple):
@@ -95,6 +96,8 @@ def _sized(
     deals = range((options.seed or 0) * effort.repeats, ((options.seed or 0) + 1) * effort.repeats)
     folds = [fold for deal in deals for fold in deck.dealt(effort.folds, deal)]
     plan = evolve(plan, look_ahead=LookAhead(training, evolve(plan, leeway=0.0), deck.hashes))
+    if training.regression and options.min_samples_leaf is None:
+        plan = _steadied(training, plan, deck, folds[: effort.folds if effort.repeats > 1 else 1])
     wanted = 2 * min(options.max_leaves or 0, training.height)
     for cap in [max(_CAPS[0], wanted)] if wanted else _CAPS:
         growth = evolve(plan, max_leaves=cap + len(seeds) - 1)
@@ -111,6 +114,17 @@ def _sized(
     for remark in *size_notes(training, sizes, size), *giveaway_notes(training, subtrees.sketch):
         note(remark)
     return smaller.best(0, size)
+
+
+def _steadied(training: Training, plan: Plan, deck: Deck, folds: Sequence[Fold]) -> Plan:
+    """On a noisy number, growth chases outliers. So the more noise, the larger a leaf must be."""
+    growth = evolve(plan, max_leaves=_CAPS[0] + len(deck.seeds) - 1)
+    trial = _cross_validated(training, growth, deck.seeds, folds, lambda _: None)
+    errors = sizes_of(training, trial, 1, deck.cards, limited=False).errors
+    unexplained = errors.min() / (errors[0] or 1)
+    least = max(1, round(min(_LEAF_IN_PURE_NOISE * unexplained**2, deck.cards / 20)))
+    rules = plan.rules._replace(min_side=float(least))
+    return evolve(plan, rules=rules, min_size=max(plan.min_size, 2 * least))
 
 
 def _cross_validated(

@@ -11,7 +11,7 @@ from rulewood.learning.sketch import training_losses
 from rulewood.learning.training import Training
 
 # What multiplying the leaves by e must gain: in accuracy, in accuracy under class weights, in R².
-_PRICES = {"classes": 0.012, "weighted classes": 0.02, "numbers": 0.03}
+_PRICES = {"classes": 0.012, "weighted classes": 0.02, "numbers": 0.04}
 _DISCOUNT_WITHIN_A_LIMIT = 1 / 8  # whoever sets `max_leaves` has accepted that size
 _SMOOTHING = 0.6  # in the logarithm of the leaves
 _MOST_SMOOTHING = 0.4  # in standard errors, so that a real jump stays
