@@ -36,11 +36,12 @@ def searched(X, y, scoring, class_weight=None):
 def trials(entry, metric, **options):
     """For each outer fold: our score and leaves, and the peer's."""
     target, scoring = entry["target"], metric.__name__.removesuffix("_score")
-    frame, folds = tables.load(entry, classes=scoring != "r2")
+    task = "regression" if metric is r2_score else "classification"
+    frame, folds = tables.load(entry, classes=task == "classification")
     X, y = pd.get_dummies(frame.drop(columns=target)).astype(float), frame[target].to_numpy()
     for fold in range(tables.FOLDS):
         train, test = folds != fold, folds == fold
-        tree = rw.learn(frame[train], target, on_note=lambda _: None, **options)
+        tree = rw.learn(frame[train], target, task=task, on_note=lambda _: None, **options)
         peer = searched(X[train], y[train], scoring, **options).best_estimator_
         yield (
             metric(y[test], rw.predict(tree, frame[test])),

@@ -211,3 +211,15 @@ def test_the_commands_refuse_what_they_would_ignore(cli, examples, tmp_path):
     assert "twice" in cli(*learn, "--class-weight", "bad=1,bad=2").err
     assert "cost-complexity" in cli("prune", rules, "--path", "--method", "pessimistic").err
     assert "no data was given" in cli("prune", rules, "--weight", "w").err
+
+
+def test_a_float32_threshold_is_no_longer_than_it_must_be():
+    x = np.array([-0.5, -0.3, -0.4, -0.4, -0.4], np.float32)
+    data = {"group": list("aabbb"), "x": x, "y": list("NYZZZ")}
+    assert "x <= -0.4 " in str(rw.learn(data, "y", "cart")).replace(">", "<=")
+
+
+def test_counts_of_a_pruned_regression_are_not_stale():
+    rng = np.random.default_rng(0)
+    rows, more = ({"x": (x := rng.normal(size=500)), "y": x + rng.normal(size=500)} for _ in "ab")
+    assert rw.check(rw.learn(rows, "y", "cart", validation=more), rows) == ()

@@ -196,3 +196,8 @@ def test_mutated_files_give_a_table_or_a_refusal(saved, examples):
             except rw.RulewoodError:
                 outcomes.add("refused")
     assert outcomes == {"read", "refused"}
+
+
+def test_a_marker_that_stays_text_gets_a_note(read, notes):
+    assert read("region,n\nNA,1\nEU,2\n")["region"] == ["NA", "EU"]
+    assert "`--missing-values NA`" in notes[0].message

@@ -78,8 +78,8 @@ def _dispatch(words: list[str]) -> int:
     args = _parsed(parser, rest)
     if name != "git-diff":  # git's paths are only labels
         _require_one_standard_input(args)
-    # Rules may replace rules; and predictions their data, since they hold all of it.
-    kept = ("rules",) if name == "predict" else ("data", "validation")
+    # Only rules may replace rules. Predictions lack their data's other sheets and formulas.
+    kept = ("data", "rules" if name == "predict" else "validation")
     require_unread(vars(args).get("output"), map(vars(args).get, kept))
     status: int = command.run(args)
     sys.stdout.flush()

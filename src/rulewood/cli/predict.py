@@ -15,7 +15,6 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from rulewood.cli.console import add_output, show_note
-from rulewood.cli.overwriting import require_unread
 from rulewood.cli.progress import Advance, progress_bar
 from rulewood.cli.rule_files import read_rules
 from rulewood.cli.table_options import add_table_options, table_file
@@ -57,8 +56,6 @@ def run(args: Namespace) -> int:
     from rulewood.table.writing import output_format, write_table
     from rulewood.text.mistakes import require_runnable
 
-    # The result lacks the file's other sheets, formulas, titles and encoding.
-    require_unread(args.output, [args.data])
     form = output_format(args.output, args.output_format)
     tree = read_rules(args.rules)
     require_runnable(tree)

@@ -37,7 +37,6 @@ FORMATS = {
     "png": Format("pictures.graphviz:to_png", _PICTURE, (".png",), drafts=True),
     "html": Format("pictures.html:to_html", _PICTURE, (".html", ".htm"), drafts=True),
 }
-BINARY = ("png", "xlsx")
 _OPTIONS = sorted({option for each in FORMATS.values() for option in each.options})
 
 

@@ -12,8 +12,8 @@ from rulewood.learning.options import Options, spelt
 from rulewood.learning.training import Training
 from rulewood.notes import OnNote
 from rulewood.reason.space import Space
-from rulewood.run.inputs import checked_column, table_for
-from rulewood.run.labelled import with_outcomes
+from rulewood.run.inputs import table_for
+from rulewood.run.labelled import require_outcomes, with_outcomes
 from rulewood.table.columns import Table
 from rulewood.table.loading import load_table
 from rulewood.tree.conditions import Between, Compare, In, Missing, any_of, literals_in
@@ -62,7 +62,7 @@ def table_with(
     for name in targets:
         table.column(name, "target column")
     for expected in outcomes.values():
-        checked_column(table, expected)
+        require_outcomes(table, expected)
     # A row without a target need not be a valid input, so it goes before the rest is checked.
     if any(table.columns[name].missing().any() for name in targets):
         table = with_outcomes(table, [Target(name) for name in targets], None, note).table

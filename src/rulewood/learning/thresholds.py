@@ -56,12 +56,14 @@ def shortest_between(below: float, above: float, middle: float) -> float:
     It may equal the lower neighbour only if that is the midpoint itself, or nothing lies between.
     """
     rounding = 8 * math.ulp(max(abs(below), abs(above)))
-    if middle - below <= rounding and below != 0:
-        return below if above - middle > rounding else _first_between(below, above, [middle])
+    on_neighbour = middle - below <= rounding and below != 0
+    if on_neighbour and above - middle <= rounding:
+        return _first_between(below, above, [middle])
     if abs(middle) <= rounding and below <= 0 < above:
         return 0
     for digits in range(3, 17):
-        if below < (shorter := float(f"{middle:.{digits}e}")) < above:
+        shorter = float(f"{middle:.{digits}e}")
+        if below < shorter < above or (on_neighbour and shorter == below):
             return shorter
     return below
 

@@ -106,6 +106,8 @@ def _agree(written: Counts, fresh: Counts) -> bool:
     old, new = ({value_key(label): n for label, n in counts} for counts in (written, fresh))
     if "n" in old and "sd" not in old and new.keys() == {"n", "sd"}:
         del new["sd"]
+    if old.keys() == new.keys() == {"n", "sd"} and isclose(old["sd"], new["sd"], rel_tol=1e-2):
+        old["sd"] = new["sd"]  # a pruned leaf's sd comes from the rounded means that it replaced
     pairs = [(old.get(key, 0), new.get(key, 0)) for key in old | new]
     return all(
         a == b if a % 1 == b % 1 == 0 else isclose(a, b, rel_tol=2e-5, abs_tol=1e-9)

@@ -106,6 +106,7 @@ class CellReader:
             values = self._text(levels) if kind == "text" else self._required(levels, kind)
         if values is None:
             self._note_units(levels)
+            self._note_kept_markers(levels)
             values = self._text(levels)
         if values.dtype == pl.String and len(levels.raw) == len(raw) and values.equals(raw):
             return cells
@@ -267,6 +268,14 @@ class CellReader:
                 f"confirm it with `--categorical {shell_word(levels.name)}`."
             )
             self._on_note(Note("unit-in-cells", said, important=True, details=levels.name))
+
+    def _note_kept_markers(self, levels: Levels) -> None:
+        """R and databases write these for a missing value, but `NA` is also North America."""
+        for word in () if levels.name in self._inputs else ("NA", "NULL"):
+            if (levels.texts == word).any():
+                said = f"column `{levels.name}`: kept `{word}` as text. If it marks a gap, say "
+                note = Note("kept-marker", f"{said}{_missing_option(word)}.", details=levels.name)
+                self._on_note(note)
 
     def _note_markers(self, levels: Levels, marked: pl.Series) -> None:
         if marked.any():

@@ -106,7 +106,7 @@ def _sized(
         size = sizes.best(subtrees, options.max_leaves)
         if size - len(seeds) < cap / 2:
             break
-    best = _best_of_size(training, plan, subtrees, seeds, size, effort)
+    best = _best_of_size(training, plan, subtrees, seeds, size, sizes.price_of_leaf(size), effort)
     # Once the tests are refined, some leaves may no longer earn their place.
     losses = training_losses(training, best)
     smaller = Subtrees.of(training, best, len(seeds), losses, losses)
@@ -148,6 +148,7 @@ def _best_of_size(
     subtrees: Subtrees,
     seeds: Sequence[Seed],
     size: int,
+    price: float,
     effort: _Effort,
 ) -> Sketch:
     """The folds' trees are growths from other starts, so they compete too, on all the rows."""
@@ -164,10 +165,15 @@ def _best_of_size(
             rivals.groups, key=lambda it: round(rivals.losses(it, np.array([size]))[0] / unit, 9)
         )
         finalists = [rivals.best(group, size) for group in ranked[: effort.finalists]]
-    improved = [refined(training, it, groups, effort.rounds) for it in finalists]
+    improved = [refined(training, it, groups, effort.rounds, price) for it in finalists]
     allowed = [it for it in improved if _obeys(training, plan, it)] or [greedy]
     unit = training_losses(training, greedy)[: len(seeds)].sum()
-    return min(allowed, key=lambda it: (round(total_loss(training, it) / unit, 9), len(it)))
+
+    def cost(sketch: Sketch) -> tuple[float, int]:
+        leaves = np.count_nonzero(sketch.splits.width == 0)
+        return round((total_loss(training, sketch) + price * leaves) / unit, 9), len(sketch)
+
+    return min(allowed, key=cost)
 
 
 def _obeys(training: Training, plan: Plan, sketch: Sketch) -> bool:

@@ -38,12 +38,14 @@ def total_loss(training: Training, sketch: Sketch) -> float:
     return float(training_losses(training, sketch)[sketch.splits.width == 0].sum())
 
 
-def refined(training: Training, sketch: Sketch, groups: Sequence[Array], rounds: int) -> Sketch:
-    """Trees of no more leaves and no more loss, with each test fitted to the rows that reach it."""
+def refined(
+    training: Training, sketch: Sketch, groups: Sequence[Array], rounds: int, price: float
+) -> Sketch:
+    """Trees with each test fitted to the rows that reach it, or gone if it saves under `price`."""
     for _ in range(rounds):
         before, depth = total_loss(training, sketch), 0
         while depth < len(sketch.levels()) - 1:
-            sketch, settled = _refitted(training, sketch, groups, depth)
+            sketch, settled = _refitted(training, sketch, groups, depth, price)
             depth += int(settled)
         sketch = without_idle_splits(training, recounted(training, sketch, groups))
         if total_loss(training, sketch) >= before * (1 - 1e-9):
@@ -90,14 +92,16 @@ def _wishes(training: Training, sketch: Sketch, batch: Batch, nodes: Array) -> T
     return evolve(training, targets=_SIDES, labels=labels, offsets=channel_offsets(_SIDES))
 
 
-def _best_tests(sides: Training, batch: Batch, present: Array) -> tuple[Splits, Array, Array]:
+def _best_tests(
+    sides: Training, batch: Batch, present: Array, price: float
+) -> tuple[Splits, Array, Array]:
     """Each node's best test, if any beats sending all rows one way; whether it learned a side for
     missing values; and the branch whose subtree should come first, or be the only one."""
     labels, tallies, _ = summary_of(sides, batch)
     plan = plan_for(sides, Options(algorithm="cart", criterion="error"))
     plan = evolve(plan, rules=plan.rules._replace(min_side=0.0))
     searcher, wanted = Searcher(sides, plan, (batch.ends - batch.starts).max()), tallies[:, FIRST:]
-    least = np.where(wanted.all(axis=1), 1e-12 * wanted.sum(axis=1), np.inf)
+    least = np.where(wanted.all(axis=1), np.maximum(1e-12 * wanted.sum(axis=1), price), np.inf)
     search = searcher.search(batch, labels, tallies, least)
     gains, features = search.candidates.reports[..., GAIN], np.arange(len(sides.variables))
     # A subset of many values can grant almost any wishes, so it keeps a node but never wins one.
@@ -111,7 +115,7 @@ def _best_tests(sides: Training, batch: Batch, present: Array) -> tuple[Splits, 
 
 
 def _refitted(
-    training: Training, sketch: Sketch, groups: Sequence[Array], depth: int
+    training: Training, sketch: Sketch, groups: Sequence[Array], depth: int, price: float
 ) -> tuple[Sketch, bool]:
     """New tests at one depth, which is not yet settled if a node gave way to its child."""
     levels = batches_down(training, sketch, batch_of(groups), np.arange(sketch.roots))
@@ -119,7 +123,7 @@ def _refitted(
     inner = np.flatnonzero(sketch.splits.width[nodes])
     nodes, batch, old = nodes[inner], part_of(batch, inner), sketch.splits
     sides = _wishes(training, sketch, batch, nodes)
-    tests, sided, leading = _best_tests(sides, batch, old.feature[nodes])
+    tests, sided, leading = _best_tests(sides, batch, old.feature[nodes], price)
 
     firsts, kept = sketch.first_children(), tests.width > 0
     sources = np.arange(len(sketch))  # the old node whose contents each node takes

@@ -29,7 +29,7 @@ class SizeReport(NamedTuple):
 
 def size_notes(training: Training, sizes: Sizes, chosen: int) -> list[Note]:
     """The score of the chosen size and of some others, and a warning if no tree helps."""
-    limits, errors, _, by_folds = sizes
+    limits, errors = sizes.limits, sizes.errors
     weighted = len(training.labels.weights) > 0
     measure = "R²" if training.regression else "weighted accuracy" if weighted else "accuracy"
     scores = dict(zip(limits.tolist(), (1 - errors).tolist(), strict=True))
@@ -46,7 +46,7 @@ def size_notes(training: Training, sizes: Sizes, chosen: int) -> list[Note]:
     rows = [["", f"{size:,}", shown(size), "<- chosen" * (size == chosen)] for size in listed]
     guess = "the mean" if training.regression else "the majority class"
     how = "The same folds chose the size, so its score is slightly optimistic"
-    if not by_folds:
+    if not sizes.by_folds:
         how = "So few rows make these scores rough, so estimated errors chose the size"
     message = (
         f"cross-validated {measure} {shown(chosen)}, against {shown(smallest)} for {guess}\n"

@@ -1,5 +1,6 @@
 """Choosing the number of leaves."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,11 @@ class Sizes(NamedTuple):
     errors: Array
     overheads: Array
     by_folds: bool
+    price: float = 0.0  # of multiplying the leaves by e, as a loss
+
+    def price_of_leaf(self, size: int) -> float:
+        """What the last leaf of this size must save on the training rows, at the least."""
+        return self.price * math.log(size / max(size - 1, 1))
 
     def best(self, subtrees: Subtrees, most: int | None) -> int:
         """The best size for the first group of some subtrees."""
@@ -51,7 +57,7 @@ def sizes_of(
     noise = _MOST_SMOOTHING * np.sqrt(np.maximum(errors, 0) / cards)
     optimism = np.clip(_smoothed(optimism, limits), optimism - noise, optimism + noise)
     price = _price(training, errors[0]) * (_DISCOUNT_WITHIN_A_LIMIT if limited else 1)
-    return Sizes(limits, errors, (optimism + price * np.log(limits)) * unit, by_folds=True)
+    return Sizes(limits, errors, (optimism + price * np.log(limits)) * unit, True, price * unit)
 
 
 def _price(training: Training, baseline: float) -> float:
