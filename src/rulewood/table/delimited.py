@@ -3,11 +3,11 @@
 import csv
 import io
 import re
-import threading
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -18,9 +18,9 @@ from rulewood.kernels import in_parallel
 from rulewood.table.grid import Grid, batches_of, named_columns, too_many_cells
 from rulewood.table.header import SAMPLE_ROWS, Header, find_header
 from rulewood.table.options import TableFile
-from rulewood.table.regular import has_leading_zero, has_padded_quotes, regular_grid
+from rulewood.table.regular import has_leading_zero, has_padded_quotes, regular_body, regular_grid
 from rulewood.table.sheet import Batch, NotPlain, Sheet, Shortcut
-from rulewood.table.source import LONGEST_ROW, decoded, line_blocks, not_utf8
+from rulewood.table.source import LONGEST_ROW, decoded, line_blocks, not_utf8, whole
 
 _SAMPLE_BYTES = 1 << 17
 _SEPARATORS = "\t;,|"  # a tie goes to the one that is rarest within cells
@@ -60,7 +60,7 @@ def delimited_sheet(file: TableFile) -> Sheet:
     def plain_batches(numeric: Mapping[str, pl.DataType]) -> Iterator[Batch]:
         labels = (*header.names, *[""] * width)[:width]
         dtypes = [numeric.get(label, pl.String()) for label in labels]
-        return batches_of(_plain_grids(file, separator, header, offset, dtypes), header, file)
+        return batches_of([_plain_grid(file, separator, header, taken, dtypes)], header, file)
 
     body = [cells for cells, _ in records[header.position + 1 :] if len(cells) == width]
     shortcut = None
@@ -128,35 +128,22 @@ def _grids(
             raise _unclosed(row, file)
 
 
-def _plain_grids(
-    file: TableFile, separator: str, header: Header, offset: int, dtypes: list[pl.DataType]
-) -> Iterator[Grid]:
-    """Grids with numbers parsed at once. Threads take turns to read, and parse side by side."""
-    body = _body(file, offset)
-    blocks, turn = enumerate(body), threading.Lock()
-    grids: dict[int, Grid] = {}
-
-    def work(_: int) -> None:
-        while True:
-            with turn:
-                number, (block, _done) = next(blocks, (-1, (b"", 1.0)))
-            if number < 0:
-                return
-            grid = regular_grid(block, separator, dtypes)
-            if grid is None or has_leading_zero(block, separator):
-                with turn:
-                    body.close()
-                raise NotPlain
-            grids[number] = grid
-
-    in_parallel(work, range(2))
-    row = header.position + 2
-    for _, grid in sorted(grids.items()):
-        yield grid._replace(rows=grid.rows + row)
-        row += len(grid.rows)
+def _plain_grid(
+    file: TableFile, separator: str, header: Header, head: int, dtypes: list[pl.DataType]
+) -> Grid:
+    """All that follows the first `head` lines, with numbers parsed at once."""
+    with whole(file) as (content, source):
+        jobs: list[Callable[[], Any]] = [
+            lambda: has_leading_zero(content, separator),
+            lambda: regular_body(content, source, head, separator, dtypes),
+        ]
+        has_codes, grid = in_parallel(call, jobs)
+    if has_codes or grid is None:
+        raise NotPlain
+    return grid._replace(rows=grid.rows + header.position + 2)
 
 
-def _body(file: TableFile, offset: int) -> Generator[tuple[bytes, float], None, None]:
+def _body(file: TableFile, offset: int) -> Iterator[tuple[bytes, float]]:
     """The blocks from a byte offset on."""
     for block, done in line_blocks(file):
         if len(block) > offset:

@@ -6,6 +6,7 @@ from functools import cached_property
 import polars as pl
 from attrs import evolve, frozen
 
+_SAMPLE = 10_000
 _PADDING = "\0\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u2060\u3000\ufeff" + "".join(
     map(chr, range(0x2000, 0x200C))
 )
@@ -13,6 +14,12 @@ _PADDING = "\0\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u2060\u3000\ufef
 
 def distinct(cells: pl.Series) -> pl.Series:
     """A column's texts, each once, in order of appearance."""
+    first = cells[:_SAMPLE].unique(maintain_order=True).drop_nulls()
+    if len(cells) <= _SAMPLE:
+        return first
+    # With few texts, comparing is quicker than hashing.
+    if len(first) <= 5 and sum((cells == text).sum() for text in first) == cells.count():
+        return first
     return cells.unique(maintain_order=True).drop_nulls()
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from rulewood.table.grid import Grid
 from rulewood.table.sheet import FAILURES
+from rulewood.table.source import Bytes
 
 _PIECE = 1 << 17
 _ODD = b"\x1f(x\xef\r\n"  # the first bytes of gzip, zstd, zlib, a BOM and a blank line
@@ -19,41 +21,61 @@ def regular_grid(block: bytes, separator: str, dtypes: list[pl.DataType]) -> Gri
 
     Its rows are numbered from 0.
     """
-    if re.search(rb"\r[^\n]", block[: 1 << 14]):
+    # Polars judges the width, and whether the bytes are compressed, by the start of a block.
+    first = block[: block.find(b"\n")]
+    if first.count(separator.encode()) == len(dtypes) - 1 and block[0] not in _ODD:
+        return regular_body(block, block, 0, separator, dtypes)
+    block = (separator * (len(dtypes) - 1) + "\n").encode() + block
+    grid = regular_body(block, block, 0, separator, dtypes)
+    return grid and Grid(grid.cells[1:], grid.rows[:-1], grid.widths[1:])
+
+
+def regular_body(
+    content: Bytes, source: Any, head: int, separator: str, dtypes: list[pl.DataType]
+) -> Grid | None:
+    """The same for what follows the first `head` lines. Polars reads the bytes from `source`."""
+    if re.search(rb"\r[^\n]", content[: 1 << 17]):
         return None
-    lines = _checked_lines(block, separator) if b'"' in block else None
+    lines = _checked_lines(content, separator) if content.find(b'"') >= 0 else None
     if lines == 0:
         return None
-    # Polars judges the width, and whether the bytes are compressed, by the start of a block.
-    top = b""
-    if block[: block.find(b"\n")].count(separator.encode()) != len(dtypes) - 1 or block[0] in _ODD:
-        top = (separator * (len(dtypes) - 1) + "\n").encode()
     schema = {f"column_{number}": dtype for number, dtype in enumerate(dtypes)}
     try:
-        cells = pl.read_csv(top + block, has_header=False, schema=schema, separator=separator)
+        cells = pl.read_csv(
+            source, has_header=False, skip_lines=head, schema=schema, separator=separator
+        )
     except FAILURES:
         return None
-    cells = cells[1:] if top else cells
-    if lines not in (None, cells.height):
+    if lines not in (None, head + cells.height):
         return None
     widths = np.broadcast_to(np.int64(len(dtypes)), cells.height)
     if cells.to_series(-1).has_nulls():  # Polars pads short rows
-        codes = np.frombuffer(block, np.uint8)
-        starts = np.r_[0, np.flatnonzero(codes[:-1] == ord("\n")) + 1, len(codes)]
-        widths = np.diff(np.searchsorted(np.flatnonzero(codes == ord(separator)), starts)) + 1
+        widths = _widths(content, separator)[head:]
     rows = np.arange(cells.height)
     return Grid(cells, rows, widths) if len(widths) == len(rows) else None
 
 
-def _pieces(block: bytes, overlap: int) -> Iterator[NDArray[np.uint8]]:
+def _widths(content: Bytes, separator: str) -> NDArray[Any]:
+    """One more than the separators in each line."""
+    passed, before_ends = 0, [np.zeros(1, np.int64)]
+    for codes in _pieces(content, 0):
+        separators = np.flatnonzero(codes == ord(separator))
+        before_ends.append(passed + separators.searchsorted(np.flatnonzero(codes == ord("\n"))))
+        passed += len(separators)
+    if content[-1:] != b"\n":
+        before_ends.append(np.array([passed]))
+    return np.diff(np.concatenate(before_ends)) + 1
+
+
+def _pieces(block: Bytes, overlap: int) -> Iterator[NDArray[np.uint8]]:
     """A block's bytes in pieces that stay in the processor's cache."""
     codes = np.frombuffer(block, np.uint8)
     return (codes[start : start + _PIECE + overlap] for start in range(0, len(codes), _PIECE))
 
 
-def _checked_lines(block: bytes, separator: str) -> int:
+def _checked_lines(block: Bytes, separator: str) -> int:
     """The number of lines, or 0 if a quote lacks its partner or follows padding."""
-    quotes, lines, spaced = 0, int(not block.endswith(b"\n")), False
+    quotes, lines, spaced = 0, int(block[-1:] != b"\n"), False
     for codes in _pieces(block, 1):
         marks = codes == ord('"')
         quotes += int(np.count_nonzero(marks[:_PIECE]))
@@ -62,7 +84,7 @@ def _checked_lines(block: bytes, separator: str) -> int:
     return 0 if quotes % 2 or (spaced and has_padded_quotes(block, separator)) else lines
 
 
-def has_leading_zero(block: bytes, separator: str) -> bool:
+def has_leading_zero(block: Bytes, separator: str) -> bool:
     """Whether a cell may be like `007`, which Polars would read as 7."""
     for codes in _pieces(block, 2):
         found = (codes[1:-1] == ord("0")) & (codes[2:] >= ord("0"))
@@ -78,7 +100,7 @@ def _zero_code(separator: str) -> re.Pattern[bytes]:
     return re.compile(rb"%s0[0-9]+%s" % (edge, edge))
 
 
-def has_padded_quotes(block: bytes, separator: str) -> bool:
+def has_padded_quotes(block: Bytes, separator: str) -> bool:
     """Whether spaces come before an opening quote, which Polars then takes as text."""
     before = re.escape(separator.encode())
     return separator != " " and bool(re.search(rb'(?:^|[\n%s]) +"' % before, block))

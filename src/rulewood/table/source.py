@@ -6,11 +6,14 @@ import shutil
 import sys
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from mmap import ACCESS_READ, mmap
 from typing import IO
 
 from rulewood.errors import RulewoodError
 from rulewood.table.options import TableFile, option
+
+Bytes = bytes | mmap
 
 BLOCK_BYTES = 1 << 23
 LONGEST_ROW = 1 << 25
@@ -76,6 +79,21 @@ def line_blocks(file: TableFile, size: int | None = None) -> Iterator[tuple[byte
                     f"{file.name} has a line of more than {LONGEST_ROW >> 20} MB, which is the "
                     "limit. A table has one row to a line."
                 )
+
+
+@contextmanager
+def whole(file: TableFile) -> Iterator[tuple[Bytes, bytes | IO[bytes]]]:
+    """All of a file in UTF-8, mapped if it can be: its bytes, and what Polars reads them from."""
+    with opened(file) as stream:
+        mapped = None
+        if not (file.encoding or file.copies):
+            with suppress(OSError):
+                mapped = mmap(stream.fileno(), 0, access=ACCESS_READ)
+        if mapped is None:
+            content = b"".join(block for block, _ in line_blocks(file))
+            yield content, content
+        else:
+            yield mapped, stream
 
 
 def _chunk(stream: IO[bytes], position: int, size: int) -> bytes:
