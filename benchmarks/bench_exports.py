@@ -38,6 +38,9 @@ def exports(leaves):
     tree, size = rw.from_sklearn(model, NAMES), f"{leaves:,} leaves"
     text = best_time(lambda: export_text(model, max_depth=10**6), repeats=3, budget=1.0)
     yield timed(f"from_sklearn, {size}", best_time(lambda: rw.from_sklearn(model), budget=1.0))
+    yield faster(
+        f"to_text, {size}", first_time(rw.to_text, tree), "scikit-learn's export_text", text
+    )
     for to in FORMATS:
         seconds = first_time(partial(rw.export, to=to), tree)
         if to in ("sql", "python"):

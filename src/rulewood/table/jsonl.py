@@ -102,6 +102,8 @@ def _keys_with_numbers(block: bytes, frame: pl.DataFrame) -> set[str]:
 
 
 def _clash(file: TableFile, error: BaseException) -> RulewoodError:
+    if "DepthLimit" in str(error):
+        return RulewoodError(f"{file.name} is nested too deep. Write flat objects, one to a line.")
     return RulewoodError(
         f"{file.name} cannot be read as a table: {cause(error)}. "
         "Give each key the same type of value on every line."
