@@ -51,20 +51,20 @@ def beside_both(work, frame, goal):
     yield faster("the same", ours, "one LightGBM tree", peer, 2)
 
 
-def many_categories():
-    frame = table(100_000, categories=[1000])
-    native = "categorical_features" in DecisionTreeClassifier().get_params()
+def many_categories(values):
+    """scikit-learn splits by subsets from version 1.10 on, and for at most 256 values."""
+    frame = table(100_000, categories=[values])
+    native = values <= 256 and "categorical_features" in DecisionTreeClassifier().get_params()
 
     def peer():
         X = frame.drop(columns="y")
         X["x0"] = OrdinalEncoder().fit_transform(X[["x0"]])
-        DecisionTreeClassifier(max_depth=8, **{"categorical_features": [0]} if native else {}).fit(
-            X, frame.y
-        )
+        options = {"categorical_features": [0]} if native else {}
+        DecisionTreeClassifier(max_depth=8, **options).fit(X, frame.y)
 
+    work = f"100,000 x 20, one category of {values:,} values"
     name = PEER + ("" if native else ", on ordinal codes")
-    ours = best_time(partial(cart, frame))
-    return faster("100,000 rows, one category of 1,000 values", ours, name, time_once(peer), 10)
+    return faster(work, best_time(partial(cart, frame)), name, time_once(peer), 10)
 
 
 def beside_weka(folder):
@@ -119,7 +119,7 @@ def run():
     yield beside_sklearn("100,000 x 20, 10 classes", table(100_000, classes=10), 10)
     yield beside_sklearn("100,000 x 20, a tenth missing", table(100_000, missing=0.1), 10)
     yield beside_sklearn("20,000 x 500", table(20_000, 500), 10)
-    yield many_categories()
+    yield from map(many_categories, (200, 1_000))
     with tempfile.TemporaryDirectory() as folder:
         yield beside_weka(Path(folder))
         yield from other_interfaces(Path(folder))

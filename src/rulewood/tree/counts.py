@@ -52,9 +52,9 @@ def round_mean(mean: float, target_sd: float) -> float:
         return mean
     places = math.floor(-math.log10(2 * _steady(room)))
     steady = round(mean, places + 7)
-    while abs(round(steady, places) - steady) >= 0.999 * room:
+    while abs((rounded := round(steady, places)) - steady) >= 0.999 * room:
         places += 1
-    return round(steady, places)
+    return rounded
 
 
 def class_counts(classes: Iterable[Value], weights: Iterable[float]) -> Counts:
