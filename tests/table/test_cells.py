@@ -201,3 +201,7 @@ def test_mutated_files_give_a_table_or_a_refusal(saved, examples):
 def test_a_marker_that_stays_text_gets_a_note(read, notes):
     assert read("region,n\nNA,1\nEU,2\n")["region"] == ["NA", "EU"]
     assert "`--missing-values NA`" in notes[0].message
+
+
+def test_the_end_of_file_mark_of_dos_is_padding(read):
+    assert read("a,b\n1,2.5\n2,6.2\x1a")["b"] == [2.5, 6.2]

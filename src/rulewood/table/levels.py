@@ -7,7 +7,7 @@ import polars as pl
 from attrs import evolve, frozen
 
 _SAMPLE = 10_000
-_PADDING = "\0\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u2060\u3000\ufeff" + "".join(
+_PADDING = "\0\t\n\v\f\r\x1a \x85\xa0\u1680\u2028\u2029\u202f\u205f\u2060\u3000\ufeff" + "".join(
     map(chr, range(0x2000, 0x200C))
 )
 
@@ -24,7 +24,7 @@ def distinct(cells: pl.Series) -> pl.Series:
 
 
 def trimmed(texts: pl.Series) -> pl.Series:
-    """Without outer spaces, those of no width included, or the NULs that pad fixed-width text."""
+    """Without outer spaces, those of no width included, or the NUL and Ctrl-Z that DOS leaves."""
     return texts.str.strip_chars(_PADDING)
 
 

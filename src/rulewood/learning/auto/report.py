@@ -41,7 +41,7 @@ def size_notes(training: Training, sizes: Sizes, chosen: int) -> list[Note]:
     listed = sorted({smallest, *smaller[:: 2 if chosen > 8 else 1], chosen, *larger})
 
     def shown(size: int) -> str:
-        return f"{scores[size]:.3f}" if training.regression else f"{scores[size]:.1%}"
+        return f"{scores[size]:z.3f}" if training.regression else f"{scores[size]:.1%}"
 
     rows = [["", f"{size:,}", shown(size), "<- chosen" * (size == chosen)] for size in listed]
     guess = "the mean" if training.regression else "the majority class"

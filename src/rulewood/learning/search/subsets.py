@@ -26,6 +26,7 @@ from rulewood.learning.search.sorting import sort_gathered
 from rulewood.learning.search.tallies import add, add_entry, clear, copy, fill_histogram
 
 EVERY_SUBSET_UP_TO = 12
+_MOST_ORDERS = 10
 _BEST, _TRIAL = 0, 1  # the rows of `Scratch.sides`
 
 
@@ -149,6 +150,18 @@ def _by_moves(groups: Array, best: float, at: NodeSearch, scratch: Scratch, pare
 
 
 @inlined
+def _is_common(total: Array, channel: int) -> bool:
+    """Whether a class is worth ordering the groups by. Each order costs groups times classes."""
+    if total[channel] <= total[WEIGHT] / (2 * len(total)):
+        return False
+    ahead, tolerance = 0, 1e-9 * total[WEIGHT]
+    for other in range(FIRST, len(total)):
+        lead = total[other] - total[channel]
+        ahead += int(lead > (-tolerance if other < channel else tolerance))
+    return ahead < _MOST_ORDERS
+
+
+@inlined
 def _best_subset(
     groups: Array, known: int, at: NodeSearch, scratch: Scratch, parent: float
 ) -> float:
@@ -164,7 +177,7 @@ def _best_subset(
         return _every_subset(groups, at, scratch, parent)
     best = NO_GAIN
     for channel in range(FIRST, len(total)):
-        if numeric or total[channel] > total[WEIGHT] / (2 * len(total)):
+        if numeric or _is_common(total, channel):
             best = _in_order(groups, channel, best, at, scratch, parent)
             if orderable:
                 break
