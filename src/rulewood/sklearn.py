@@ -213,7 +213,7 @@ class TreeClassifier(ClassifierMixin, _Tree):
     def _outcomes(self, y: Any) -> Array:
         outcomes = super()._outcomes(y)
         self._classes = [np.sort(np.unique(column)) for column in outcomes.T]
-        for classes in self._classes:
+        for classes in self._classes if outcomes.dtype.kind not in "biuU" else ():
             check_classification_targets(classes[:20])
         self.classes_ = self._classes[0] if len(self._classes) == 1 else self._classes
         return outcomes
