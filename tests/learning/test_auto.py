@@ -156,3 +156,12 @@ def test_outliers_of_a_noisy_number_get_no_leaves_of_their_own():
         return min(dict(leaf.counts[0])["n"] for leaf in rw.leaves(tree))
 
     assert smallest_leaf(algorithm="cart") < 5 < 20 < smallest_leaf()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_no_idle_split_is_left_by_a_validation_table(seed):
+    rows, more = (noise(seed + part, 400, 3) for part in (0, 100))
+    rows, more = (it.assign(y=it.n0 + it.pop("n2") > 1) for it in (rows, more))
+    tree, _ = learned(rows, prune="cost-complexity", validation=more)
+    splits = [node for node in walk(tree.root) if isinstance(node, rw.If)]
+    assert all(len({leaf.value for leaf in rw.leaves(node)}) > 1 for node in splits)

@@ -107,6 +107,9 @@ def validated(tree: Tree, options: Options, columns: Sequence[str] | None, note:
 
     criterion = "entropy" if options.multiway else options.criterion
     smaller = pruned(tree, evolve(options, criterion=criterion), None, None, columns, note)
+    if options.algorithm == "auto" and options.start is None and tree.targets[0].classes:
+        idle = Options(prune="cost-complexity", criterion="error", alpha=0)  # one decision below
+        smaller = pruned(smaller, idle, None, None, None, note)
     if options.trace and options.start is None:  # filling holes passes a tree with extra leaves
         trace_pruning(f"{options.prune} pruning", len(leaves(tree)), len(leaves(smaller)), note)
     return smaller
