@@ -13,6 +13,10 @@ def show_note(note: Note) -> None:
     print(f"{'warning' if note.important else 'note'}: {note.message}", file=sys.stderr)
 
 
+def add_rules(parser: ArgumentParser) -> None:
+    parser.add_argument("rules", metavar="RULES", help="the rule file, or - for standard input")
+
+
 def add_output(parser: ArgumentParser, metavar: str = "FILE") -> None:
     """Add `-o`, as `args.output`."""
     parser.add_argument(

@@ -12,7 +12,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from rulewood.cli.console import add_json, emit_json
+from rulewood.cli.console import add_json, add_rules, emit_json
 from rulewood.cli.given_rows import one_row, table_among, table_rows
 from rulewood.cli.rule_files import read_rules
 from rulewood.cli.table_options import add_table_options
@@ -22,7 +22,7 @@ from rulewood.tree.nodes import Tree
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("rules", metavar="RULES", help="the rule file, or - for standard input")
+    add_rules(parser)
     parser.add_argument(
         "words",
         metavar="NAME=VALUE|FILE",

@@ -9,7 +9,7 @@ example:
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from rulewood.cli.console import add_json, emit, emit_json
+from rulewood.cli.console import add_json, add_rules, emit, emit_json
 from rulewood.cli.json_parts import rule_json
 from rulewood.cli.rule_files import read_rules
 from rulewood.reason.flat_rules import FlatRule, list_rules
@@ -18,7 +18,7 @@ from rulewood.tree.nodes import Leaf, Tree
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("rules", metavar="RULES", help="the rule file, or - for standard input")
+    add_rules(parser)
     add_json(parser)
 
 

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from rulewood.cli.console import column_names
+from rulewood.cli.console import add_rules, column_names
 from rulewood.cli.table_options import add_table_options
 from rulewood.tree.nodes import Tree
 from rulewood.tree.schema import schema_of
@@ -11,8 +11,8 @@ from rulewood.tree.schema import schema_of
 
 def add_outcome_options(parser: ArgumentParser, blending: str) -> None:
     """Add RULES, DATA and what `outcome_options` reads. `blending` says what `blend` does."""
+    add_rules(parser)
     add = parser.add_argument
-    add("rules", metavar="RULES", help="the rule file, or - for standard input")
     add("data", metavar="DATA", help="a table with the outcomes, or - for standard input")
     add(
         "--target",

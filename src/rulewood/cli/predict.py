@@ -14,7 +14,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from rulewood.cli.console import add_output, show_note
+from rulewood.cli.console import add_output, add_rules, show_note
 from rulewood.cli.progress import Advance, progress_bar
 from rulewood.cli.rule_files import read_rules
 from rulewood.cli.table_options import add_table_options, table_file
@@ -29,8 +29,8 @@ if TYPE_CHECKING:
 
 
 def configure(parser: ArgumentParser) -> None:
+    add_rules(parser)
     add = parser.add_argument
-    add("rules", metavar="RULES", help="the rule file, or - for standard input")
     add("data", metavar="DATA", help="CSV, TSV, xlsx, Parquet or JSON Lines; - is standard input")
     add_output(parser, "OUT")
     add("--explain", action="store_true", help="add `rule`: the name or line of the rule reached")

@@ -13,7 +13,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from typing import Any
 
-from rulewood.cli.console import add_json, add_output, emit_json, show_note
+from rulewood.cli.console import add_json, add_output, add_rules, emit_json, show_note
 from rulewood.cli.learn_options import (
     add_columns,
     add_criterion,
@@ -31,8 +31,8 @@ from rulewood.tree.schema import schema_of
 
 
 def configure(parser: ArgumentParser) -> None:
+    add_rules(parser)
     add = parser.add_argument
-    add("rules", metavar="RULES", help="the rule file, or - for standard input")
     add("data", metavar="DATA", nargs="?", help="rows to count, or held-out rows for reduced-error")
     add("--method", "--prune", choices=PRUNINGS[1:], help="default: the one that the options imply")
     add("--path", action="store_true", help="list cost-complexity's alphas, leaves and errors")

@@ -9,13 +9,13 @@ example:
 
 from argparse import ArgumentParser, Namespace
 
-from rulewood.cli.console import add_output, show_note
+from rulewood.cli.console import add_output, add_rules, show_note
 from rulewood.cli.rule_files import emit_rules, read_rules
 from rulewood.reason.simplify import simplify
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("rules", metavar="RULES", help="the rule file, or - for standard input")
+    add_rules(parser)
     add_output(parser, "RULES")
 
 

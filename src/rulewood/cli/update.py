@@ -12,7 +12,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from rulewood.cli.console import add_json, add_output, emit_json, show_note
+from rulewood.cli.console import add_json, add_output, add_rules, emit_json, show_note
 from rulewood.cli.learn_options import add_columns, given_options, named_columns
 from rulewood.cli.progress import progress_bar
 from rulewood.cli.rule_files import emit_rules, read_rules
@@ -26,8 +26,8 @@ _HELD = ("pinned", "assert-held")
 
 
 def configure(parser: ArgumentParser) -> None:
+    add_rules(parser)
     add = parser.add_argument
-    add("rules", metavar="RULES", help="the rule file, or - for standard input")
     add("data", metavar="DATA", help="a table with the outcomes, or - for standard input")
     add("--target", metavar="COL", action="append", help="the column of outcomes, if not declared")
     add(

@@ -13,7 +13,7 @@ from rulewood.convert.logic import Junction, Logic
 from rulewood.run.rules import Rule, rules_of
 from rulewood.tree.conditions import Between, Compare, In
 from rulewood.tree.declarations import Choice, Range
-from rulewood.tree.formulas import Arithmetic, Formula, Negate, Ref
+from rulewood.tree.formulas import BINDING, Arithmetic, Formula, Negate, Ref
 from rulewood.tree.nodes import Tree
 from rulewood.tree.schema import Input, schema_of
 
@@ -23,7 +23,6 @@ _HEADER = '''"""Decision rules, exported by rulewood. To change them, edit the r
 It raises ValueError for an absent key, a wrong type, or a value that the rules do not allow.
 """
 '''
-_BINDING = {"+": 1, "-": 1, "*": 2, "/": 2}
 
 
 def to_python(tree: Tree, *, rule: bool = False) -> str:
@@ -136,7 +135,7 @@ def _formula(formula: Formula, names: Mapping[str, str], binding: int = 0) -> st
         case Negate(operand):
             return f"-{_formula(operand, names, 3)}"
         case Arithmetic(op, left, right):
-            own = _BINDING[op]
+            own = BINDING[op]
             if op == "/" and not (isinstance(right, int | float) and right):
                 second = f"_divisor({_formula(right, names)})"
             else:

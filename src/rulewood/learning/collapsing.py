@@ -9,12 +9,11 @@ from rulewood.learning.search.arrays import SUM_OF_SQUARES, Array
 from rulewood.learning.totals import Totals
 from rulewood.notes import Note, OnNote
 from rulewood.reason.asserts import assert_verdicts
-from rulewood.text.printer import declaration_text
-from rulewood.tree.conditions import tests_in
+from rulewood.text.printer import declaration_text, tests_of
 from rulewood.tree.declarations import Choice, Feature, Range
 from rulewood.tree.formulas import refs_in
 from rulewood.tree.nodes import Hole, Leaf, Node, Tree, children
-from rulewood.tree.walks import comments_under, rebuilt, tests_under
+from rulewood.tree.walks import comments_under, rebuilt
 
 
 def pinned_splits(layout: Layout) -> Array:
@@ -94,10 +93,8 @@ def _note_broken_asserts(before: Tree, after: Tree, note: OnNote) -> None:
 
 
 def _names_in(tree: Tree) -> set[str]:
-    claims = [c for it in tree.asserts for c in (it.premise, it.conclusion) if c is not None]
-    tests = [*tests_under(tree.root), *(test for claim in claims for test in tests_in(claim))]
     operands = {ref.name for let in tree.lets for ref in refs_in(let.formula)}
-    return operands | {test.feature for test in tests}
+    return operands | {test.feature for test in tests_of(tree)}
 
 
 def without_idle_features(tree: Tree, before: Tree) -> Tree:

@@ -16,7 +16,7 @@ from rulewood.run.inputs import table_for
 from rulewood.run.labelled import require_outcomes, with_outcomes
 from rulewood.table.columns import Table
 from rulewood.table.loading import load_table
-from rulewood.tree.conditions import Between, Compare, In, Missing, any_of, literals_in
+from rulewood.tree.conditions import Compare, In, Missing, any_of, is_ordering, literals_in
 from rulewood.tree.declarations import Choice, Declaration, Feature, Range, Target
 from rulewood.tree.formulas import refs_in
 from rulewood.tree.nodes import If, Node, Tree
@@ -89,9 +89,7 @@ def _with_lets(tree: Tree, table: Table) -> Table:
 
 def _ordered_names(tree: Tree) -> set[str]:
     return {it.name for it in tree.features if isinstance(it.domain, Range)} | {
-        test.feature
-        for test in tests_under(tree.root)
-        if isinstance(test, Between) or (isinstance(test, Compare) and test.op[0] in "<>")
+        test.feature for test in tests_under(tree.root) if is_ordering(test)
     }
 
 

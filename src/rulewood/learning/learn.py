@@ -95,7 +95,7 @@ def sketched(
     sketch = grown_and_pruned(training, plan, seeds, options, tracer, note)
     by_method = options.prune != "none" and options.validation is None
     step = f"{options.prune} pruning" if by_method else "dropping the splits that correct no row"
-    trace_pruning(step, tracer.leaves, int((sketch.splits.width == 0).sum()), note)
+    trace_pruning(step, tracer.leaves, sketch.leaf_count(), note)
     return sketch
 
 

@@ -116,6 +116,11 @@ class Options:
     def multiway(self) -> bool:
         return self.algorithm in ("id3", "c45")
 
+    @property
+    def counts_rows(self) -> bool:
+        """Whether C4.5's constants apply, which take a weight of 1 for one row."""
+        return self.algorithm == "c45" or self.prune == "pessimistic"
+
 
 def checked_options(function: str, given: Mapping[str, Any]) -> Options:
     """The options, with the method of pruning filled in, or a refusal that names what is wrong."""

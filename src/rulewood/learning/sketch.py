@@ -34,6 +34,9 @@ class Sketch:
     def __len__(self) -> int:
         return len(self.tallies)
 
+    def leaf_count(self) -> int:
+        return int(np.count_nonzero(self.splits.width == 0))
+
     def first_children(self) -> Array:
         return self.roots + offsets_of(self.splits.width)[:-1]
 

@@ -197,7 +197,7 @@ def with_class_weights(examples: Labelled, options: Options) -> Labelled:
             f"{spelt('class_weight')} is {given!r}; give `balanced`, or a weight for each class, "
             "such as bad=9,good=1 (in Python, a mapping)."
         )
-    if options.algorithm == "c45" or options.prune == "pessimistic":
+    if options.counts_rows:
         factors = _in_rows(factors, outcomes, examples.row_weights)
     rounded = [round_count(factor) for factor in factors.tolist()]
     weights = examples.row_weights * np.array(rounded, float)[outcomes]

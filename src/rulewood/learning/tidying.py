@@ -8,8 +8,8 @@ from rulewood.reason.outline import Outline, descend
 from rulewood.reason.solver import Path
 from rulewood.reason.space import Space
 from rulewood.tree.nodes import Hole, If, Leaf, Match, Node, children, own_key, walk
-from rulewood.tree.source import NO_COMMENTS, Comments
-from rulewood.tree.walks import comments_under, own_comments, rebuilt, with_comments
+from rulewood.tree.source import NO_COMMENTS
+from rulewood.tree.walks import comments_under, headed, own_comments, rebuilt
 
 
 def path_to(space: Space, outline: Outline, at: int) -> Path:
@@ -62,11 +62,6 @@ def with_branches(node: Node, kept: Sequence[bool]) -> Node:
     lost += [arm.comments for arm, stays in zip(node.arms, kept, strict=True) if not stays]
     *cases, default = [arm for arm, stays in zip(node.arms, kept, strict=True) if stays]
     return headed(evolve(node, cases=cases, default=default), sum(lost, NO_COMMENTS))
-
-
-def headed(node: Node, orphans: Comments) -> Node:
-    """Comments whose line is gone stand above what took its place."""
-    return with_comments(node, Comments((*orphans.above, *filter(None, [orphans.beside]))))
 
 
 def merged(node: Node) -> Node:

@@ -66,7 +66,7 @@ def training_from(
     if options.algorithm == "c45":  # its own 1e-5, but a column in tiny units must split too
         spans = grid.highest.max(axis=1, initial=-np.inf) - grid.lowest.min(axis=1, initial=np.inf)
         grid = grid._replace(gap=np.clip(spans / 1000, 0, 1e-5))
-    if options.algorithm == "c45" or options.prune == "pessimistic":
+    if options.counts_rows:
         examples = _with_weights_of_rows(examples, note)
     require_usable_weights(examples)
     offsets = channel_offsets(examples.targets)

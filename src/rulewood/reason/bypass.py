@@ -17,7 +17,7 @@ from rulewood.tree.conditions import Condition, Missing, Test, tests_in
 from rulewood.tree.findings import Finding
 from rulewood.tree.formulas import refs_in
 from rulewood.tree.nodes import Hole, If, Leaf, Tree
-from rulewood.tree.walks import branch_conditions
+from rulewood.tree.walks import branch_conditions, claims_of
 
 _MOST_FINDINGS = 600  # beyond these, only a feature's first is sought: each needs an example
 
@@ -115,7 +115,7 @@ class _Intent:
         for let in tree.lets:
             operands = [ref.name for ref in refs_in(let.formula)]
             self._covers[let.name] = {let.name}.union(*map(self.covered, operands))
-        claims = [c for a in tree.asserts for c in (a.premise, a.conclusion) if c is not None]
+        claims = claims_of(tree)
         self.asserted = {name for claim in claims for name in self._spoken_of(claim)}
         self._places = defaultdict(list)
         for at, node in enumerate(self._outline.nodes):

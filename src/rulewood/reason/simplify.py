@@ -32,7 +32,14 @@ from rulewood.tree.nodes import (
 )
 from rulewood.tree.schema import schema_of
 from rulewood.tree.source import NO_COMMENTS, Comments
-from rulewood.tree.walks import comments_under, own_comments, rebuilt, with_comments
+from rulewood.tree.walks import (
+    comments_under,
+    headed,
+    orphaned,
+    own_comments,
+    rebuilt,
+    with_comments,
+)
 
 _LOOK_AHEAD = 12  # nodes searched for the leaf that would take a redundant rule's inputs
 
@@ -168,7 +175,7 @@ class _Rewriter:
         """The one branch that is left, in its split's place and with every comment."""
         gone = [comments_under(c) for c, b in zip(children(node), branches, strict=True) if not b]
         comments = sum([*own_comments(node), *gone], NO_COMMENTS)
-        return only._replace(node=_headed(only.node, comments))
+        return only._replace(node=headed(only.node, comments))
 
     def _mergeable(self, first: _Done, second: _Done) -> bool:
         if first.shape != second.shape:
@@ -232,7 +239,7 @@ class _Rewriter:
         arms, branches = zip(*map(self._merged_arm, groups), strict=True)
         if len(arms) == 1:
             heading = node.comments + arms[0].comments
-            return branches[0]._replace(node=_headed(branches[0].node, heading))  # type: ignore[no-any-return]
+            return branches[0]._replace(node=headed(branches[0].node, heading))  # type: ignore[no-any-return]
         if len(arms) != len(node.arms) or not all(map(is_, arms, node.arms)):
             node = evolve(node, cases=arms[:-1], default=arms[-1])
         return self._over(node, branches)
@@ -278,14 +285,5 @@ class _Rewriter:
         return arm, group[0][1]._replace(node=merged)
 
 
-def _above(comments: Comments) -> Comments:
-    """Comments whose line is gone must not end up beside another's."""
-    return Comments((*comments.above, *filter(None, [comments.beside])))
-
-
-def _headed(node: Node, comments: Comments) -> Node:
-    return with_comments(node, _above(comments))
-
-
 def _annotated(arm: Case, comments: Comments) -> Case:
-    return evolve(arm, comments=_above(comments) + arm.comments) if comments else arm
+    return evolve(arm, comments=orphaned(comments) + arm.comments) if comments else arm

@@ -12,13 +12,13 @@ from rulewood.notes import OnNote
 from rulewood.run.cells import objector
 from rulewood.run.encoding import ranks
 from rulewood.run.lets import calculators, operands_of
-from rulewood.table.columns import EPOCH, Column, Table, empty_column
+from rulewood.table.columns import Column, Table, empty_column
 from rulewood.table.loading import load_table
 from rulewood.text.mistakes import require_runnable
 from rulewood.tree.declarations import Choice, Range
 from rulewood.tree.nodes import Node, Tree, as_tree
 from rulewood.tree.schema import Input, schema_of
-from rulewood.tree.values import Value
+from rulewood.tree.values import Value, as_number
 
 
 def table_for(
@@ -109,7 +109,7 @@ def _faulty_rows(column: Column, expected: Input) -> NDArray[np.bool_] | None:
         refused = [objection(level) is not None for level in column.levels]
         return np.array([*refused, False])[column.values] if any(refused) else None
     if isinstance(domain, Choice) and not domain.open:
-        marks = sorted(map(_stored, domain.values))
+        marks = sorted(map(as_number, domain.values))
         return (ranks(column.values, marks) % 2 == 0) & ~column.missing()
     if not isinstance(domain, Range) or domain == Range(domain.kind) != Range("integer"):
         return None
@@ -121,17 +121,13 @@ def _outside(values: NDArray[Any], domain: Range) -> NDArray[np.bool_] | None:
     if not len(values):
         return None
     faults = []
-    if domain.low is not None and np.fmin.reduce(values).item() < _stored(domain.low):
-        faults.append(ranks(values, [_stored(domain.low)]) == 0)
-    if domain.high is not None and np.fmax.reduce(values).item() > _stored(domain.high):
-        faults.append(ranks(values, [_stored(domain.high)]) == 2)
+    if domain.low is not None and np.fmin.reduce(values).item() < as_number(domain.low):
+        faults.append(ranks(values, [as_number(domain.low)]) == 0)
+    if domain.high is not None and np.fmax.reduce(values).item() > as_number(domain.high):
+        faults.append(ranks(values, [as_number(domain.high)]) == 2)
     if domain.kind == "integer" and values.dtype.kind == "f":
         faults += [np.floor(values) != values, np.isinf(values)]
     return np.logical_or.reduce(faults) if faults else None
-
-
-def _stored(value: Any) -> float:
-    return value.toordinal() - EPOCH if hasattr(value, "toordinal") else value
 
 
 def _lets(tree: Tree, columns: Mapping[str, Column], height: int) -> dict[str, Column]:

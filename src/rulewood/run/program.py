@@ -5,7 +5,6 @@ each `not` down to the tests then gives three-valued logic. One row and a batch 
 """
 
 from collections.abc import Sequence
-from datetime import date
 from math import inf, nextafter
 
 from attrs import frozen
@@ -24,7 +23,7 @@ from rulewood.tree.conditions import (
     literals_in,
 )
 from rulewood.tree.nodes import If, Match, Tree, walk
-from rulewood.tree.values import EXACT_INTEGERS, Kind, Value, kind_of
+from rulewood.tree.values import EXACT_INTEGERS, Kind, Value, as_number, kind_of
 from rulewood.tree.walks import tests_under
 
 # (slot, low, high, yes, no). A destination is the index of a step, or `~n` to stop at exit n.
@@ -32,7 +31,6 @@ Step = tuple[int, float, float, int, int]
 _Run = tuple[float, float, int]
 
 UNLISTED = -1.0
-_EPOCH = date(1970, 1, 1).toordinal()
 
 
 @frozen
@@ -52,7 +50,7 @@ class Scale:
         """Where a literal of the tree lies."""
         if self.marks:
             return self.marks[value]
-        return float(value.toordinal() - _EPOCH if isinstance(value, date) else value)
+        return float(as_number(value))
 
 
 @frozen(eq=False)

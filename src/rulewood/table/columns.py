@@ -9,9 +9,8 @@ from attrs import evolve, frozen
 from numpy.typing import NDArray
 
 from rulewood.errors import RulewoodError, did_you_mean, listing
-from rulewood.tree.values import Kind, Value, literal
+from rulewood.tree.values import EPOCH, Kind, Value, literal
 
-EPOCH = date(1970, 1, 1).toordinal()
 MOST_COLUMNS = 100_000
 MOST_CATEGORIES = 1_000_000
 

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulewood.errors import RulewoodError
-from rulewood.table.columns import EPOCH, Column, empty_column
-from rulewood.tree.values import EXACT_INTEGERS, Kind
+from rulewood.table.columns import Column, empty_column
+from rulewood.tree.values import EPOCH, EXACT_INTEGERS, Kind
 
 Place = Callable[[int], str]
 BOOLEANS = (False, True)

@@ -8,7 +8,7 @@ from attrs import evolve
 from rulewood.text.printer import domain_text, tests_of
 from rulewood.text.spelling import name_text
 from rulewood.text.suggestions import ONE, Speller, mistake, retyping, set_mistakes, shown
-from rulewood.tree.conditions import Between, Compare, Test, literals_in, tests_in
+from rulewood.tree.conditions import Test, is_ordering, literals_in, tests_in
 from rulewood.tree.declarations import Assert, Choice, Feature, Let, Range, Target
 from rulewood.tree.findings import Finding
 from rulewood.tree.formulas import Ref, refs_in
@@ -16,6 +16,7 @@ from rulewood.tree.nodes import Tree
 from rulewood.tree.schema import domain_kind, schema_of
 from rulewood.tree.source import Span
 from rulewood.tree.values import Kind, Value, kind_of, set_key, value_key
+from rulewood.tree.walks import claims_of
 
 
 def declaration_mistakes(tree: Tree) -> Iterator[Finding]:
@@ -163,7 +164,7 @@ def test_mistakes(tree: Tree) -> Iterator[Finding]:
         for ref in refs_in(let.formula)
     } | declared
     targets = {target.name: target for target in tree.targets if target.name not in declared}
-    claims = [c for a in tree.asserts for c in (a.premise, a.conclusion) if c is not None]
+    claims = claims_of(tree)
     in_claims = sum(1 for claim in claims for _ in tests_in(claim))
     outcomes = {t.name: _known(t) for t in schema_of(tree).targets} if claims else {}
     if not tree.targets:  # with no classes declared, a claim may name one that no leaf gives
@@ -192,7 +193,7 @@ def test_mistakes(tree: Tree) -> Iterator[Finding]:
 
 def _literal_mistakes(test: Test, known: _Known, speller: Speller) -> Iterator[Finding]:
     name, see = test.feature, (known.span, known.label)
-    orders = isinstance(test, Between) or (isinstance(test, Compare) and test.op[0] in "<>")
+    orders = is_ordering(test)
     for value in literals_in(test):
         kind, listed = kind_of(value), value_key(value) in known.keys
         if known.kind and kind != known.kind and not listed:

@@ -29,11 +29,11 @@ from rulewood.tree.declarations import (
     Range,
     Target,
 )
-from rulewood.tree.formulas import Arithmetic, Formula, Negate, Ref, refs_in
+from rulewood.tree.formulas import BINDING, Arithmetic, Formula, Negate, Ref, refs_in
 from rulewood.tree.nodes import Case, Hole, If, Leaf, Match, Node, Tree, as_tree
 from rulewood.tree.source import NO_COMMENTS, Comments
 from rulewood.tree.values import Value
-from rulewood.tree.walks import tests_under
+from rulewood.tree.walks import claims_of, tests_under
 
 __all__ = [
     "condition_text",
@@ -49,7 +49,6 @@ __all__ = [
 ]
 
 _DEEPEST_INDENT = 200  # spaces; any more, and the text would grow with the square of the depth
-_BINDING = {"+": 1, "-": 1, "*": 2, "/": 2}
 
 
 def to_text(tree: Tree | Node, counts: bool = True) -> str:
@@ -68,7 +67,7 @@ def to_text(tree: Tree | Node, counts: bool = True) -> str:
 
 def tests_of(tree: Tree) -> tuple[Test, ...]:
     """The tests of the asserts, then those of the tree."""
-    claims = [c for a in tree.asserts for c in (a.premise, a.conclusion) if c is not None]
+    claims = claims_of(tree)
     return (*(test for claim in claims for test in tests_in(claim)), *tests_under(tree.root))
 
 
@@ -213,14 +212,14 @@ def formula_text(formula: Formula) -> str:
         case Negate(operand):
             return f"-{_term(operand, 3)}"
         case Arithmetic(op, left, right):
-            return f"{_term(left, _BINDING[op])} {op} {_term(right, _BINDING[op] + 1)}"
+            return f"{_term(left, BINDING[op])} {op} {_term(right, BINDING[op] + 1)}"
         case _:
             return literal_text(formula)
 
 
 def _term(formula: Formula, binding: int) -> str:
     text = formula_text(formula)
-    loose = isinstance(formula, Arithmetic) and _BINDING[formula.op] < binding
+    loose = isinstance(formula, Arithmetic) and BINDING[formula.op] < binding
     return f"({text})" if loose else text
 
 

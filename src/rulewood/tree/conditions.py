@@ -210,3 +210,8 @@ def literals_in(test: Test) -> tuple[Value, ...]:
     if isinstance(test, Between):
         return test.low, test.high
     return test.values if isinstance(test, In) else ()
+
+
+def is_ordering(test: Test) -> bool:
+    """Whether a test asks which of two values is greater."""
+    return isinstance(test, Between) or (isinstance(test, Compare) and test.op[0] in "<>")

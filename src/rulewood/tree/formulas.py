@@ -10,6 +10,7 @@ from rulewood.tree.source import Span
 from rulewood.tree.values import checked_name, literal
 
 MAX_FORMULA_NESTING = 150  # which is why code may recurse on a formula; `a + b + c` nests twice
+BINDING = {"+": 1, "-": 1, "*": 2, "/": 2}  # how tightly each operator holds its operands
 
 
 @frozen

@@ -9,7 +9,7 @@ from rulewood.tree.declarations import Choice, Domain, Range, Target, Text
 from rulewood.tree.formulas import refs_in
 from rulewood.tree.nodes import Leaf, Tree, leaves
 from rulewood.tree.values import Kind, Value, distinct_literals, kind_of, sort_key, value_key
-from rulewood.tree.walks import tests_under
+from rulewood.tree.walks import claims_of, tests_under
 
 UNDECLARED_TARGET = "prediction"
 
@@ -62,7 +62,7 @@ def _schema(tree: Tree) -> Schema:
             used.update(ref.name for ref in refs_in(let.formula))
     targets = tree.targets or _implied_targets(tree)
     target_names = {target.name for target in targets}
-    claims = [c for a in tree.asserts for c in (a.premise, a.conclusion) if c is not None]
+    claims = claims_of(tree)
     tests += [
         test for claim in claims for test in tests_in(claim) if test.feature not in target_names
     ]

@@ -14,6 +14,7 @@ Value = str | int | float | bool | date
 Kind = Literal["number", "date", "text", "boolean"]
 
 EXACT_INTEGERS = 2**53  # float64 holds every whole number up to this
+EPOCH = date(1970, 1, 1).toordinal()
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _KINDS: dict[type, Kind] = {
     str: "text",
@@ -66,6 +67,11 @@ def literal(value: Any) -> Value:
 def kind_of(value: Value) -> Kind:
     """The type of a literal."""
     return _KINDS[type(value)]
+
+
+def as_number(value: Any) -> Any:
+    """A number as it is, and a date as its days since 1970, which is how columns hold it."""
+    return value.toordinal() - EPOCH if isinstance(value, date) else value
 
 
 def value_key(value: Value) -> Hashable:

@@ -8,7 +8,7 @@ from attrs import evolve
 from toolz import concat
 
 from rulewood.tree.conditions import Condition, In, Test, one_of, tests_in
-from rulewood.tree.nodes import Hole, If, Leaf, Match, Node, children, walk, with_children
+from rulewood.tree.nodes import Hole, If, Leaf, Match, Node, Tree, children, walk, with_children
 from rulewood.tree.source import NO_COMMENTS, Comments
 
 Result = TypeVar("Result")
@@ -59,6 +59,11 @@ def tests_under(root: Node) -> Iterator[Test]:
             yield from (In(node.feature, a.values, span=a.span) for a in node.arms if a.values)
 
 
+def claims_of(tree: Tree) -> list[Condition]:
+    """The premises and conclusions of the asserts, in text order."""
+    return [c for it in tree.asserts for c in (it.premise, it.conclusion) if c is not None]
+
+
 def own_comments(node: Node) -> tuple[Comments, ...]:
     """The comments on a node and, for a `match`, on its arms."""
     arms = node.arms if isinstance(node, Match) else ()
@@ -73,3 +78,13 @@ def comments_under(root: Node) -> Comments:
 def with_comments(node: Node, inherited: Comments) -> Node:
     """The node, with the comments of something that it replaces put before its own."""
     return evolve(node, comments=inherited + node.comments) if inherited else node
+
+
+def orphaned(comments: Comments) -> Comments:
+    """Comments whose line is gone must not end up beside another's."""
+    return Comments((*comments.above, *filter(None, [comments.beside])))
+
+
+def headed(node: Node, orphans: Comments) -> Node:
+    """Comments whose line is gone stand above what took its place."""
+    return with_comments(node, orphaned(orphans))

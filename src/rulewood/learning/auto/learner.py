@@ -170,7 +170,7 @@ def _best_of_size(
     unit = training_losses(training, greedy)[: len(seeds)].sum()
 
     def cost(sketch: Sketch) -> tuple[float, int]:
-        leaves = np.count_nonzero(sketch.splits.width == 0)
+        leaves = sketch.leaf_count()
         return round((total_loss(training, sketch) + price * leaves) / unit, 9), len(sketch)
 
     return min(allowed, key=cost)

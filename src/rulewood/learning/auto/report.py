@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from rulewood.errors import counted
 from rulewood.learning.auto.refining import total_loss
 from rulewood.learning.auto.sizing import Sizes
@@ -73,7 +71,7 @@ def giveaway_notes(training: Training, grown: Sketch) -> list[Note]:
     if feature < 0 or len(training.variables) < 2:
         return []
     alone = cut_back(grown, grown.splits.feature != feature, [0])
-    leaves, left = np.count_nonzero(alone.splits.width == 0), total_loss(training, alone)
+    leaves, left = alone.leaf_count(), total_loss(training, alone)
     if (
         rows < 30
         or leaves > rows / (2 if training.regression else 10)

@@ -8,9 +8,9 @@ import numpy as np
 from rulewood.learning.search.arrays import Array
 from rulewood.learning.updating.evidence import MOVING, SQUARES, Bar, net, parts_of, steady
 from rulewood.learning.updating.plain_limits import round_days, round_numbers
-from rulewood.table.columns import EPOCH, Column
+from rulewood.table.columns import Column
 from rulewood.tree.conditions import Compare
-from rulewood.tree.values import Value
+from rulewood.tree.values import Value, as_number
 
 _SLACK = 2  # in noisy data, a rounder limit may lose what about this many clear rows would gain
 
@@ -101,4 +101,4 @@ def _plainest(
 
 
 def _number(value: Any) -> float:
-    return float(value.toordinal() - EPOCH if hasattr(value, "toordinal") else value)
+    return float(as_number(value))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from datetime import date
 
-from rulewood.table.columns import EPOCH
+from rulewood.tree.values import EPOCH
 
 
 def round_numbers(low: float, high: float) -> Iterator[list[float]]:

@@ -14,14 +14,13 @@ from rulewood.learning.costs import weakest_links
 from rulewood.learning.options import Options
 from rulewood.learning.search.arrays import Array
 from rulewood.learning.sketch import Sketch, cut_back, decisions, recounted
-from rulewood.learning.tidying import headed
 from rulewood.learning.updating.evidence import Cost, Edit, Proposal, net, steady
 from rulewood.learning.updating.sites import Site, choices_in, grown_at, insertions, mistakes_of
 from rulewood.learning.updating.survey import Survey
 from rulewood.reason.wording import quoted
 from rulewood.text.printer import outcome_text
 from rulewood.tree.nodes import If, Leaf, Node, leaves
-from rulewood.tree.walks import comments_under, rewrite, with_comments, with_leaves
+from rulewood.tree.walks import comments_under, headed, rewrite, with_comments, with_leaves
 
 _GROWTH = Options(algorithm="cart", max_leaves=12)
 _MOST_SEEDS, _MOST_ROWS = 256, 4_000_000  # grown at once
