@@ -19,9 +19,23 @@ import pytest
 import rulewood as rw
 
 ROOT = Path(__file__).parent.parent
-PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")])
+PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/**/*.md")])
 BLOCK = re.compile(r"^(`{3,})(\w+)(?: file=(\S+))?\n(.*?)^\1$", re.MULTILINE | re.DOTALL)
 FLAGS = doctest.ELLIPSIS | doctest.DONT_ACCEPT_TRUE_FOR_1
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+def prose_of(page):
+    return BLOCK.sub("", page.read_text(encoding="utf-8"))
+
+
+def anchors_of(page):
+    """The anchors that GitHub gives to a page's headings."""
+    headings = re.findall(r"^#+ (.+)$", prose_of(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def run_console(block):
@@ -46,7 +60,7 @@ def run_console(block):
             assert printed.strip() == expected.strip(), command
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_examples_run_as_shown(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
@@ -65,8 +79,12 @@ def test_examples_run_as_shown(page, tmp_path, monkeypatch):
             names = test.globs
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
-    assert [link for link in links if not (page.parent / link).exists()] == []
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=name_of)
+def test_links_lead_to_files_and_headings(page):
+    def resolves(link):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        return target.exists() and (not anchor or anchor in anchors_of(target))
+
+    links = re.findall(r"\]\((?!https?:)([^)]+)\)", prose_of(page))
+    assert [link for link in links if not resolves(link)] == []

@@ -5,7 +5,7 @@ from pathlib import Path
 import rulewood as rw
 from rulewood.cli.main import COMMANDS
 
-REFERENCE = Path(__file__).parent.parent / "docs" / "reference.md"
+REFERENCE = Path(__file__).parent.parent / "docs" / "reference"
 
 
 def test_type_checkers_see_the_names_that_programs_do():
@@ -17,6 +17,7 @@ def test_type_checkers_see_the_names_that_programs_do():
 
 
 def test_the_reference_lists_every_name_and_command():
-    text = REFERENCE.read_text(encoding="utf-8")
+    text = (REFERENCE / "python.md").read_text(encoding="utf-8")
     assert [name for name in rw.__all__ if not re.search(rf"`rw\.{name}\b", text)] == []
+    text = (REFERENCE / "commands.md").read_text(encoding="utf-8")
     assert [name for name in COMMANDS if f"`rulewood {name}" not in text] == []

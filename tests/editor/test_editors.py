@@ -93,7 +93,7 @@ def test_the_extension_packages(modules, tmp_path):
 
 def test_neovim_with_the_lines_of_the_manual(tmp_path):
     need(shutil.which("nvim"), "Neovim")
-    page = (ROOT / "docs" / "editors.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/guides/editors.md").read_text(encoding="utf-8")
     (tmp_path / "init.lua").write_text(re.search(r"```lua\n(.*?)```", page, re.DOTALL)[1])
     line = 'if 职业 == "😀" thne a else b'
     (tmp_path / "policy.rules").write_text(line, encoding="utf-8")

@@ -142,7 +142,7 @@ def test_a_missing_or_unsuitable_table_is_a_finding(editor):
 
 
 def test_the_manual_shows_what_the_server_gives(editor, rows, examples):
-    page = (examples.parent / "docs" / "editors.md").read_text(encoding="utf-8")
+    page = (examples.parent / "docs/guides/editors.md").read_text(encoding="utf-8")
     hinted, offered = re.findall(r"```text\n(.*?)```", page, re.DOTALL)
     editor.open(text := re.sub(r"  ‹.*›", "", hinted))
     for hint in reversed(editor.hints()):

@@ -56,7 +56,7 @@ def test_codes_are_ignored_by_option_but_errors_stay():
 
 
 def test_every_documented_code_can_be_named():
-    page = (ROOT / "docs/policies.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/findings.md").read_text(encoding="utf-8")
     codes = re.findall(r"^\| `([a-z-]+)` \| (?:error|warning|note)", page, re.MULTILINE)
     assert RANGE_CODES < set(codes) <= set(KNOWN_CODES)
 
