@@ -5,24 +5,23 @@ better on one side or does not mind, and the best test is the one that grants th
 """
 
 from collections.abc import Sequence
-from itertools import islice
 
 import numpy as np
 from attrs import evolve
 
 from rulewood.learning.auto.fairness import FEW_LEVELS
+from rulewood.learning.auto.sides import gains_on_the_right
 from rulewood.learning.data.training import Training
 from rulewood.learning.grow.batches import batch_of, descend, part_of, summary_of
 from rulewood.learning.grow.plans import plan_for
 from rulewood.learning.grow.searching import Searcher
 from rulewood.learning.grow.sketch import (
     Sketch,
-    batches_down,
     cut_back,
     decisions,
     rearranged,
     recounted,
-    totals_of,
+    runs,
     training_losses,
     with_heaviest_otherwise,
 )
@@ -33,6 +32,8 @@ from rulewood.learning.options import Options
 from rulewood.tree.declarations import Target
 
 _SIDES = (Target("side", (0, 1)),)
+_OFFSETS = channel_offsets(_SIDES)
+_MOST_WISHES = Options(algorithm="cart", criterion="error")
 _INERTIA = 1e-6  # a row that does not mind would stay where it is, so a test moves only for a gain
 
 
@@ -50,10 +51,14 @@ def refined(
 ) -> Sketch:
     """Trees with each test fitted to the rows that reach it, or gone if it saves under `price`."""
     for _ in range(rounds):
-        before, depth = total_loss(training, sketch), 0
-        while depth < len(sketch.levels()) - 1:
-            sketch, settled = _refitted(training, sketch, groups, depth, price, few_rows)
-            depth += int(settled)
+        before = total_loss(training, sketch)
+        nodes, batch = np.arange(sketch.roots), batch_of(groups)
+        while len(inner := np.flatnonzero(sketch.splits.width[nodes])):
+            nodes, batch = nodes[inner], part_of(batch, inner)
+            sketch, settled = _refitted(training, sketch, nodes, batch, price, few_rows)
+            if settled:
+                batch = descend(training, batch, sketch.splits, nodes, spread=False)
+                nodes = runs(sketch.first_children()[nodes], sketch.splits.width[nodes])
         sketch = without_idle_splits(training, recounted(training, sketch, groups))
         if total_loss(training, sketch) >= before * (1 - 1e-9):
             break
@@ -76,42 +81,18 @@ def without_idle_splits(training: Training, sketch: Sketch) -> Sketch:
     return cut_back(sketch, alike)
 
 
-def _losses_below(training: Training, sketch: Sketch, batch: Batch, nodes: Array) -> Array:
-    """What each row of a batch would lose, if it started from these nodes."""
-    reached, labels = np.zeros(training.height, np.int64), training.labels
-    for level, below in batches_down(training, sketch, batch, nodes):
-        for end in np.flatnonzero(sketch.splits.width[level] == 0).tolist():
-            reached[below.rows[below.starts[end] : below.ends[end]]] = level[end]
-    if training.ranks_risk:
-        errors = totals_of(training, sketch).surprises()[reached, labels.channels - FIRST]
-    else:
-        decided = decisions(training, sketch).T.take(reached, axis=1)
-        errors = (
-            (decided - labels.numbers) ** 2 if training.regression else decided != labels.channels
-        )
-    return errors.mean(axis=0) * (labels.weights if len(labels.weights) else 1)
-
-
-def gains_on_the_right(training: Training, sketch: Sketch, batch: Batch, nodes: Array) -> Array:
-    """For the rows at some splits, how much less each loses in the second branch."""
-    firsts = sketch.first_children()[nodes]
-    left, right = (_losses_below(training, sketch, batch, firsts + side) for side in (0, 1))
-    return left - right
-
-
 def _wishes(training: Training, sketch: Sketch, batch: Batch, nodes: Array) -> Training:
     """The same features, with the side that each row prefers as its class, and by how much."""
-    weights = training.labels.weights if len(training.labels.weights) else np.ones(training.height)
-    wishes = gains_on_the_right(training, sketch, batch, nodes)
+    wishes, weights = gains_on_the_right(training, sketch, batch, nodes), training.labels.weights
     now = descend(training, batch, sketch.splits, nodes, spread=False)
-    unit = _INERTIA * (np.abs(wishes[now.rows]).sum() / weights[now.rows].sum() or 1)
-    sides = np.repeat(np.resize((-unit, unit), len(now.starts)), now.ends - now.starts)
-    wishes[now.rows] += sides * weights[now.rows]
+    own = wishes.take(now.rows)
+    weights = weights.take(now.rows) if len(weights) else np.ones(len(own))
+    unit = _INERTIA * (np.abs(own).sum() / weights.sum() or 1)
+    sides = np.array([-unit, unit] * len(nodes)).repeat(now.ends - now.starts)
+    wishes[now.rows] = own + sides * weights
     channels = (FIRST + (wishes > 0)).astype(np.uint16)[None]
     labels = Labels(channels, training.labels.numbers[:0], np.abs(wishes), np.empty(0))
-    return evolve(
-        training, targets=_SIDES, labels=labels, offsets=channel_offsets(_SIDES), ranks_risk=False
-    )
+    return evolve(training, targets=_SIDES, labels=labels, offsets=_OFFSETS, ranks_risk=False)
 
 
 def _with_thin_levels(training: Training, batch: Batch, few_rows: Array) -> Array:
@@ -132,7 +113,7 @@ def _best_tests(
     """Each node's best test, if any beats sending all rows one way; whether it learned a side for
     missing values; and the branch whose subtree should come first, or be the only one."""
     labels, tallies, _ = summary_of(sides, batch)
-    plan = plan_for(sides, Options(algorithm="cart", criterion="error"))
+    plan = plan_for(sides, _MOST_WISHES)
     plan = evolve(plan, rules=plan.rules._replace(min_side=0.0))
     searcher, wanted = Searcher(sides, plan, (batch.ends - batch.starts).max()), tallies[:, FIRST:]
     least = np.where(wanted.all(axis=1), np.maximum(1e-12 * wanted.sum(axis=1), price), np.inf)
@@ -154,17 +135,13 @@ def _best_tests(
 def _refitted(
     training: Training,
     sketch: Sketch,
-    groups: Sequence[Array],
-    depth: int,
+    nodes: Array,
+    batch: Batch,
     price: float,
     few_rows: Array,
 ) -> tuple[Sketch, bool]:
-    """New tests at one depth, which is not yet settled if a node gave way to its child."""
-    levels = batches_down(training, sketch, batch_of(groups), np.arange(sketch.roots))
-    nodes, batch = next(islice(levels, depth, None))
-    inner = np.flatnonzero(sketch.splits.width[nodes])
-    nodes, batch, old = nodes[inner], part_of(batch, inner), sketch.splits
-    thin = _with_thin_levels(training, batch, few_rows)
+    """New tests for the splits at one depth, which is not yet settled if a node gave way to its child."""
+    old, thin = sketch.splits, _with_thin_levels(training, batch, few_rows)
     free = np.flatnonzero(~thin[old.feature[nodes], np.arange(len(nodes))])
     if not len(free):
         return sketch, True

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import evolve
 
-from rulewood.learning.auto.refining import gains_on_the_right
+from rulewood.learning.auto.sides import gains_on_the_right
 from rulewood.learning.data.training import Training
 from rulewood.learning.data.variables import Variable
 from rulewood.learning.grow.batches import batch_of, part_of
@@ -71,18 +71,26 @@ def _roundest(
     room: tuple[float, float],
 ) -> tuple[float, bool] | None:
     """A limit, and whether a value that equals it goes with the higher ones."""
-    order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
-    values, gains = values[order], gains[order]
-    start = int(np.searchsorted(values, cut, "right"))
-    if not 0 < start < len(values):
+    below, above = values <= cut, values > cut
+    sizes = np.count_nonzero(below), np.count_nonzero(above)
+    if not all(sizes):
         return None
-    lost = np.append(0, gains.cumsum())  # with so many of the lowest rows on the left
-    lost -= lost[start]
-    slack = _slack(gains, lost, start, *room) + 1e-9 * abs(gains).sum()
-    reach = may_move_rows * _MOST_MOVED * min(start, len(values) - start)
-    low, high = values[start - 1 : start + 1].tolist()
+    if sum(sizes) < len(values):
+        known = below | above
+        values, gains, below = values[known], gains[known], below[known]
+    slack = _slack(np.where(below, gains, -gains), below, *room)
     # A count reads best as `>= 2`, and a measure as `> 14`.
     whole = bool((values == np.floor(values)).all())
+    reach = int(may_move_rows * _MOST_MOVED * min(sizes))
+    # Only the rows within reach, and one more on each side, need to be put in order.
+    ends = sizes[0] - reach - 1, sizes[0] + reach
+    lowest, highest = np.sort(values)[list(ends)]
+    near = np.flatnonzero((values >= lowest) & (values <= highest))
+    near = near[np.argsort(values[near])]
+    values, lost = values[near], np.append(0, gains[near].cumsum())  # with so many on the left
+    start = int(np.searchsorted(values, cut, "right"))
+    lost -= lost[start]
+    low, high = values[start - 1 : start + 1].tolist()
     for choices in round_limits(variable.column, low, high):
         good = []
         for limit, strict in choices:
@@ -95,9 +103,11 @@ def _roundest(
     return None
 
 
-def _slack(gains: Array, lost: Array, start: int, rows: float, share: float) -> float:
-    regret = np.maximum(gains[:start], 0).sum() - np.minimum(gains[start:], 0).sum()
+def _slack(moving: Array, below: Array, rows: float, share: float) -> float:
+    """`moving` is what each row would gain on the other side."""
+    total, regret = np.abs(moving).sum(), np.maximum(moving, 0).sum()
     if not regret:
-        return 0.0
-    row, saved = (gains @ gains) / abs(gains).sum(), min(lost[0], lost[-1])
-    return float(min(max(rows * row, share * saved), _PART_OF_REGRET * regret))
+        return float(1e-9 * total)
+    to_right = (moving * below).sum()
+    row, saved = np.square(moving).sum() / total, -max(to_right, moving.sum() - to_right)
+    return float(min(max(rows * row, share * saved), _PART_OF_REGRET * regret) + 1e-9 * total)
