@@ -4,13 +4,20 @@ import sys
 from argparse import ArgumentParser, BooleanOptionalAction
 from collections.abc import Iterable, Sequence
 
-from rulewood.files import write_text
+from rulewood.files import replacing, write_text
 from rulewood.notes import Note
 
 
 def show_note(note: Note) -> None:
     """The `on_note` callback of the command line."""
     print(f"{'warning' if note.important else 'note'}: {note.message}", file=sys.stderr)
+
+
+def error_text(error: Exception) -> str:
+    """A diagnostic already says that it is an error, after its place."""
+    first_line = str(error).partition("\n")[0]
+    is_diagnostic = ": error" in first_line or first_line.startswith("error[")
+    return str(error) if is_diagnostic else f"error: {error}"
 
 
 def add_rules(parser: ArgumentParser) -> None:
@@ -45,6 +52,16 @@ def emit(text: str, output: str | None = None) -> None:
         sys.stdout.write(text)
     else:
         write_text(output, text)
+
+
+def emit_bytes(data: bytes, output: str | None = None) -> None:
+    """As `emit`, for a result that is not text or must keep its bytes."""
+    if output is None or output == "-":
+        sys.stdout.buffer.write(data)
+        sys.stdout.flush()
+    else:
+        with replacing(output) as stream:
+            stream.write(data)
 
 
 def emit_json(report: object) -> None:

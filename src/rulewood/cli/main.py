@@ -13,8 +13,10 @@ from importlib import import_module
 from typing import Any
 
 from rulewood import __version__
+from rulewood.cli.console import error_text
 from rulewood.cli.options.wildcards import expand_wildcards
 from rulewood.cli.process import leave_ascii_locale, prepare_streams, unwind_on_signals
+from rulewood.cli.usage import command_parser
 from rulewood.errors import RulewoodError, did_you_mean
 from rulewood.files import require_unread
 
@@ -59,7 +61,10 @@ _JOBS = {
 }
 COMMANDS = {name: summary for group in _JOBS.values() for name, summary in group.items()}
 # The arguments that name something to read, in any command.
-_SOURCES = ("rules", "data", "words", "start", "validation", "old", "new", "base", "ours", "theirs")
+_SOURCES = (
+    *("rules", "data", "words", "start", "validation", "baseline", "against"),
+    *("old", "new", "base", "ours", "theirs"),
+)
 _OPERAND = "\0"  # no real argument holds it
 
 
@@ -91,14 +96,7 @@ def _dispatch(words: list[str]) -> int:
         hint = did_you_mean(name, COMMANDS) or " `rulewood --help` lists them."
         raise RulewoodError(f"there is no command `{name}`.{hint}")
     command = import_module(f"rulewood.cli.commands.{name.replace('-', '_')}")
-    parser = argparse.ArgumentParser(
-        prog=f"rulewood {name}",
-        description=command.__doc__,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
-    )
-    command.configure(parser)
-    args = _parsed(parser, rest)
+    args = _parsed(command_parser(name, command), rest)
     if name != "git-diff":  # git's paths are only labels
         expand_wildcards(args, _SOURCES)
         _require_one_standard_input(args)
@@ -119,7 +117,7 @@ def _parsed(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Names
         word = _unmarked(unknown[0])
         options = re.findall(r"--[a-z][a-z-]*", parser.format_help())
         hint = did_you_mean(word.partition("=")[0], options) if word.startswith("-") else ""
-        hint = hint or f" See `{parser.prog} --help`."
+        hint = hint or f" Its form is `{parser.usage}`; see `{parser.prog} --help`."
         raise RulewoodError(f"`{parser.prog}` does not take `{word}`.{hint}")
     return argparse.Namespace(**{name: _unmarked(value) for name, value in vars(args).items()})
 
@@ -181,8 +179,7 @@ def _complaint(error: Exception) -> str:
         return f"error: {error.object[:80]!r} is not UTF-8 text. Set the terminal to UTF-8."
     if isinstance(error, OSError):
         return f"error: {error.filename or 'standard output'}: {error.strerror or error}"
-    located = ": error" in str(error).partition("\n")[0]  # a diagnostic starts with its place
-    return str(error) if located else f"error: {error}"
+    return error_text(error)
 
 
 def _flush_or_drop() -> None:

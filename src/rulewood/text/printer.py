@@ -33,6 +33,8 @@ from rulewood.tree.source import NO_COMMENTS, Comments
 from rulewood.tree.walks import own_comments
 
 __all__ = [
+    "block_lines",
+    "block_of",
     "condition_text",
     "counts_text",
     "declaration_text",
@@ -84,6 +86,11 @@ def block_of(let: Let) -> Split | None:
         return None
     commented = any(any(own_comments(node)) for node in walk(tree.root))
     return tree.root if commented or not tree.inline else None
+
+
+def block_lines(root: Split, features: Container[str]) -> list[str]:
+    """A `let`'s tree, as it stands below its name."""
+    return list(_node_lines(root, Writer(features), True, "  "))
 
 
 def _node_lines(root: Node, writer: Writer, counts: bool, indent: str = "") -> Iterator[str]:

@@ -1,8 +1,9 @@
 """Show the tests that a row meets, with its values, and the rule that it reaches.
 
-rulewood explain loans.rules age=30 income=2400 amount= "job=part time"
-rulewood explain loans.rules applicants.csv --row 17
-rulewood explain loans.rules applicant.json
+examples:
+  rulewood explain loans.rules age=30 income=2400 amount= "job=part time"
+  rulewood explain loans.rules applicants.csv --row 17
+  rulewood explain loans.rules applicant.json
 
 A value is read as `predict` reads a cell, so 1,200.50, 12% and #N/A are understood.
 `amount=` or `amount=missing` is a missing value.

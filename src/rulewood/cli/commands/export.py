@@ -1,11 +1,12 @@
 """Write the rules as SQL, code, JSON, a decision table or a picture.
 
-rulewood export loans.rules --to sql --dialect postgres
-rulewood export loans.rules -o loans.py
-rulewood export loans.rules -o Loans.java
-rulewood export loans.rules -o loans.xlsx --data history.csv
-rulewood export loans.rules -o loans.html
-rulewood export loans.json -o loans.rules
+examples:
+  rulewood export loans.rules --to sql --dialect postgres
+  rulewood export loans.rules -o loans.py
+  rulewood export loans.rules -o Loans.java
+  rulewood export loans.rules -o loans.xlsx --data history.csv
+  rulewood export loans.rules -o loans.html
+  rulewood export loans.json -o loans.rules
 
 SQL and code give the answers of `rulewood predict`, or the export is refused.
 """

@@ -1,8 +1,9 @@
 """Show how well each column splits the target: information gain, gain ratio and Gini index.
 
-rulewood gains examples/watermelon-numeric.csv --target 好瓜 --ignore 编号
-rulewood gains loans.csv --target status --positive bad
-rulewood gains loans.csv --target status --positive bad --bins score
+examples:
+  rulewood gains examples/watermelon-numeric.csv --target 好瓜 --ignore 编号
+  rulewood gains loans.csv --target status --positive bad
+  rulewood gains loans.csv --target status --positive bad --bins score
 """
 
 from argparse import ArgumentParser, Namespace

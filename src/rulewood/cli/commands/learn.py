@@ -1,9 +1,10 @@
 """Learn a decision tree from a table, and print it as rules.
 
-rulewood learn loans.csv --target status -o loans.rules
-rulewood learn loans.csv --target status --positive bad --budget 10%
-rulewood learn examples/jobs.csv --target 工作 --algorithm id3 --trace
-rulewood learn loans.csv --start top.rules
+examples:
+  rulewood learn loans.csv --target status -o loans.rules
+  rulewood learn loans.csv --target status --positive bad --budget 10%
+  rulewood learn examples/jobs.csv --target 工作 --algorithm id3 --trace
+  rulewood learn loans.csv --start top.rules
 """
 
 import sys

@@ -1,8 +1,9 @@
 """Decide every row of a table. Writes the input's columns as they were, then `prediction`.
 
-    rulewood predict loans.rules applicants.csv
-    rulewood predict loans.rules applicants.xlsx --explain --proba -o decided.xlsx
-    zcat big.csv.gz | rulewood predict loans.rules - -o decided.parquet
+examples:
+  rulewood predict loans.rules applicants.csv
+  rulewood predict loans.rules applicants.xlsx --explain --proba -o decided.xlsx
+  zcat big.csv.gz | rulewood predict loans.rules - -o decided.parquet
 
 With several targets, there is a column `prediction_TARGET` for each. Any table but a workbook
 streams, so it may be larger than memory.

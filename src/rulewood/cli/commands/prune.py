@@ -1,10 +1,11 @@
 """Cut a tree back. Named rules and comments stay.
 
-rulewood prune tree.rules                      pessimistic, from the counts alone
-rulewood prune tree.rules --path               list the sizes to choose from
-rulewood prune tree.rules --alpha 0.01         cost-complexity, from the counts alone
-rulewood prune tree.rules train.csv --method cost-complexity
-rulewood prune tree.rules held-out.csv --method reduced-error
+examples:
+  rulewood prune tree.rules                      pessimistic, from the counts alone
+  rulewood prune tree.rules --path               list the sizes to choose from
+  rulewood prune tree.rules --alpha 0.01         cost-complexity, from the counts alone
+  rulewood prune tree.rules train.csv --method cost-complexity
+  rulewood prune tree.rules held-out.csv --method reduced-error
 """
 
 import math

@@ -1,6 +1,7 @@
 """Refresh each leaf's counts from data. No decision, name or comment changes.
 
-rulewood recount loans.rules this-year.csv -o loans.rules
+example:
+  rulewood recount loans.rules this-year.csv -o loans.rules
 """
 
 from argparse import ArgumentParser, Namespace

@@ -1,8 +1,9 @@
 """Write a report for a reader without tools: one web page, or an Excel workbook.
 
-rulewood report loans.rules history.csv -o report.html
-rulewood report loans.rules history.csv --target status --positive bad --by applied -o report.xlsx
-rulewood report loans.rules history.csv --against HEAD~1:loans.rules -o report.html
+examples:
+  rulewood report loans.rules history.csv -o report.html
+  rulewood report loans.rules history.csv --target status --positive bad --by applied -o report.xlsx
+  rulewood report loans.rules history.csv --against HEAD~1:loans.rules -o report.html
 
 It holds the rules and figures, and never a row of the data.
 """

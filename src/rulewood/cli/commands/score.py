@@ -1,8 +1,9 @@
 """Measure rules on data: their hits and, where outcomes are known, their rates.
 
-rulewood score jobs.rules test.csv
-rulewood score loans.rules history.csv --target status --positive bad
-rulewood score loans.rules live.parquet --by applied:quarter --baseline history.csv
+examples:
+  rulewood score jobs.rules test.csv
+  rulewood score loans.rules history.csv --target status --positive bad
+  rulewood score loans.rules live.parquet --by applied:quarter --baseline history.csv
 """
 
 from argparse import ArgumentParser, Namespace

@@ -1,9 +1,10 @@
 """Draw the tree in the terminal, or in a file: .svg, .png, .html, .mmd or .dot.
 
-rulewood show loans.rules
-rulewood show loans.rules --depth 2
-rulewood show loans.rules age=30 income=2400 amount=9000
-rulewood show loans.rules --data history.csv -o loans.html
+examples:
+  rulewood show loans.rules
+  rulewood show loans.rules --depth 2
+  rulewood show loans.rules age=30 income=2400 amount=9000
+  rulewood show loans.rules --data history.csv -o loans.html
 
 Leaves show their counts. A large tree is folded, and a row's path can be highlighted.
 """

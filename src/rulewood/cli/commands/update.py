@@ -3,11 +3,12 @@
 With `payoff` and `budget` lines, the aim is the greatest payoff within the budgets; else accuracy.
 Named rules, asserts, comments and the rules that still fit all stay as they are.
 
-rulewood update loans.rules march.csv -o loans.rules
-rulewood update loans.rules march.csv --add-features region,channel
-rulewood update loans.rules march.csv --add-features all --ignore sex
-rulewood update loans.rules march.csv --unpin R04,R07       these rules' limits may move
-rulewood update loans.rules march.csv --evidence 4          only the clearest edits
+examples:
+  rulewood update loans.rules march.csv -o loans.rules
+  rulewood update loans.rules march.csv --add-features region,channel
+  rulewood update loans.rules march.csv --add-features all --ignore sex
+  rulewood update loans.rules march.csv --unpin R04,R07       these rules' limits may move
+  rulewood update loans.rules march.csv --evidence 4          only the clearest edits
 """
 
 import sys
