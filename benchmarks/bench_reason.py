@@ -9,7 +9,7 @@ from attrs import evolve
 from harness import best_time, faster, process_time, timed, within
 
 import rulewood as rw
-from rulewood.cli.diff_display import as_text
+from rulewood.cli.display.diff import as_text
 from rulewood.reason.diff.comparison import Comparison
 
 FEATURES = 20

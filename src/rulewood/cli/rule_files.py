@@ -8,7 +8,7 @@ from toolz import unique
 
 from rulewood.cli.console import emit
 from rulewood.errors import RulewoodError
-from rulewood.table.options import format_of
+from rulewood.table.options import format_of, shell_word
 from rulewood.text.parser import parse
 from rulewood.text.printer import to_text
 from rulewood.text.storage import read_stream, read_text, save
@@ -48,7 +48,12 @@ def read_rule_text(path: str) -> str:
     if format_of(path):
         raise RulewoodError(
             f"{path} has the name of a table, but rules are needed here. "
-            "Put the .rules file first, and the table after it or after --data."
+            "Put the .rules file first, and the table after it or after --data. "
+            "A decision table becomes rules by `rulewood import`."
+        )
+    if path.lower().endswith((".sql", ".dmn")):
+        raise RulewoodError(
+            f"{path} is not a rule file. Make one by `rulewood import {shell_word(path)} -o RULES`."
         )
     if path != "-":
         return read_text(path)
@@ -62,9 +67,29 @@ def read_rules(path: str) -> Tree:
     return parse(read_rule_text(path), shown_name(path))
 
 
+def read_tree(path: str) -> Tree:
+    """The tree in a rule file, or in the JSON that `export` writes. Rules never start with `{`."""
+    text = read_rule_text(path)
+    if not text.lstrip("\ufeff \t\r\n").startswith("{"):
+        return parse(text, shown_name(path))
+    from rulewood.convert.imports.json import from_json
+
+    try:
+        return from_json(text)
+    except RulewoodError as error:
+        raise RulewoodError(f"{shown_name(path)}: {error}") from None
+
+
 def emit_rules(tree: Tree, output: str | None = None) -> None:
     """Print a tree, or replace a file by text that parses back to it."""
     if output is None or output == "-":
         emit(to_text(tree))
-    else:
-        save(tree, output)
+        return
+    from rulewood.convert.export import format_of as export_format_of
+
+    if format_of(output) or export_format_of(output):
+        raise RulewoodError(
+            f"the result is rules, but {output} has the name of another format. "
+            "End the name with .rules; `rulewood export` then writes other formats."
+        )
+    save(tree, output)

@@ -17,19 +17,18 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from rulewood.cli.annotations import annotation, plain_line
-from rulewood.cli.console import add_json, column_names, emit_json, show_note
-from rulewood.cli.json_parts import example_json
+from rulewood.cli.console import add_json, emit_json, error_text, show_note
+from rulewood.cli.display.findings import annotation, failure_json, finding_json, plain_line
+from rulewood.cli.options.outcomes import add_baseline, baseline_file, target_columns
 from rulewood.cli.options.tables import add_table_options, table_file
 from rulewood.cli.rule_files import read_rules, rule_paths, shown_name
 from rulewood.errors import RulewoodError, counted
 from rulewood.reason.check.assert_findings import assert_findings
 from rulewood.reason.check.check import check
 from rulewood.reason.check.ignores import checked_codes, ignores_in
-from rulewood.text.diagnostics import RuleSyntaxError, column_of, render
-from rulewood.tree.findings import Finding, line_of
+from rulewood.text.diagnostics import render
+from rulewood.tree.findings import Finding
 from rulewood.tree.nodes import Tree
-from rulewood.tree.source import Span
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -43,7 +42,7 @@ def configure(parser: ArgumentParser) -> None:
         help="the outcomes that the counts are compared with (default: the declared target)",
     )
     add("--weight", metavar="COL", help="the row weights that the counts include")
-    add("--baseline", metavar="DATA", help="the table that drift is from (default: the counts)")
+    add_baseline(parser)
     add("--drift", metavar="PSI", type=float, help="warn if the hits move more (default: 0.25)")
     add("--no-notes", action="store_true", help="report only warnings and errors")
     add(
@@ -70,7 +69,7 @@ def run(args: Namespace) -> int:
     form = "json" if args.json else args.format
     if args.data is None and (args.target or args.weight):
         raise RulewoodError("--target and --weight name columns of a table. Give it with --data.")
-    if args.data == "-" and (len(paths) > 1 or paths == ["-"]):
+    if args.data == "-" and len(paths) > 1:
         raise RulewoodError("standard input can be read only once. Name a file with --data.")
     status, report = 0, list[dict[str, Any]]()
     for path in paths:
@@ -78,20 +77,19 @@ def run(args: Namespace) -> int:
             tree = read_rules(path)
             findings = _findings(tree, args)
         except RulewoodError as error:  # the other files are still worth checking
-            placed = isinstance(error, RuleSyntaxError)
-            print(error if placed else f"error: {error}", file=sys.stderr)
-            report.append(_failure_json(path, error))
+            print(error_text(error), file=sys.stderr)
+            report.append(failure_json(path, error))
             if form == "github":
                 print(annotation(report[-1]))
             status = 2
             continue
         status = max(status, any(one.severity != "note" for one in findings))
         if form == "json":
-            report += [_finding_json(path, tree, one) for one in findings]
+            report += [finding_json(path, tree, one) for one in findings]
             continue
         if form == "github":
             for one in findings:
-                print(annotation(_finding_json(path, tree, one), one.example))
+                print(annotation(finding_json(path, tree, one), one.example))
         else:
             sys.stdout.writelines(f"{render(tree, one)}\n\n" for one in findings)
         summary = f"{shown_name(path)}: {_summary(tree, findings, ignored)}"
@@ -103,15 +101,13 @@ def run(args: Namespace) -> int:
 
 def _findings(tree: Tree, args: Namespace) -> list[Finding]:
     data = None if args.data is None else table_file(args.data, args)
-    target = column_names(args.target) if args.target and len(tree.targets) > 1 else args.target
-    baseline = None if args.baseline is None else table_file(args.baseline, args)
     found = check(
         tree,
         data,
         ignore=args.ignore,
-        target=target,
+        target=target_columns(args, tree),
         weight=args.weight,
-        baseline=baseline,
+        baseline=baseline_file(args),
         drift=args.drift,
         on_note=show_note,
     )
@@ -119,8 +115,8 @@ def _findings(tree: Tree, args: Namespace) -> list[Finding]:
 
 
 def _summary(tree: Tree, findings: Sequence[Finding], ignored: frozenset[str]) -> str:
-    tally = Counter(one.severity for one in findings)
-    parts = [counted(tally[kind], kind) for kind in ("error", "warning", "note") if tally[kind]]  # type: ignore[index]
+    tally = Counter[str](one.severity for one in findings)
+    parts = [counted(tally[kind], kind) for kind in ("error", "warning", "note") if tally[kind]]
     summary = ", ".join(parts) or "no findings"
     troubled = {one.span for one in findings}
     if {"unproved", "assert-vacuous"} & ignored.union(it.code for it in ignores_in(tree)):
@@ -128,36 +124,3 @@ def _summary(tree: Tree, findings: Sequence[Finding], ignored: frozenset[str]) -
     proved = sum(claim.span not in troubled for claim in tree.asserts + tree.monotones)
     sound = not any(one.severity == "error" and one.code != "assert-failed" for one in findings)
     return f"{summary}; {counted(proved, 'assert')} proved" if proved and sound else summary
-
-
-def _finding_json(path: str, tree: Tree, finding: Finding) -> dict[str, Any]:
-    return {
-        "file": shown_name(path),
-        "code": finding.code,
-        "severity": finding.severity,
-        **_place_json(tree, finding.span),
-        "message": finding.message,
-        "example": example_json(finding.example),
-        "remedy": finding.remedy,
-        "related": [_place_json(tree, span) | {"label": label} for span, label in finding.related],
-    }
-
-
-def _place_json(tree: Tree, span: Span | None) -> dict[str, Any]:
-    if span is None or tree.source is None:
-        return dict.fromkeys(["line", "column", "end_line", "end_column"])
-    end = Span(span.end, span.end)
-    return {
-        "line": line_of(tree, span),
-        "column": column_of(tree.source, span),
-        "end_line": line_of(tree, end),
-        "end_column": column_of(tree.source, end),
-    }
-
-
-def _failure_json(path: str, error: RulewoodError) -> dict[str, Any]:
-    code = "syntax" if isinstance(error, RuleSyntaxError) else "unusable"
-    entry = _finding_json(path, Tree(0), Finding(code, "error", None, str(error)))
-    if isinstance(error, RuleSyntaxError):
-        entry |= {"line": error.line, "column": error.column}
-    return entry

@@ -16,8 +16,9 @@ import sys
 from argparse import ArgumentParser, Namespace
 from functools import partial
 
-from rulewood.cli.console import emit, emit_json, show_note
-from rulewood.cli.diff_display import MOST_SHOWN, as_json, as_markdown, as_text
+from rulewood.cli.console import add_json, emit, emit_json, show_note
+from rulewood.cli.display.diff import MOST_SHOWN, as_markdown, as_text
+from rulewood.cli.display.diff_json import as_json
 from rulewood.cli.git.diff_revisions import (
     UNUSABLE,
     FileDiff,
@@ -30,7 +31,13 @@ from rulewood.cli.git.revisions import are_revisions, changed_files, read_versio
 from rulewood.cli.options.tables import add_table_options, table_file
 from rulewood.errors import RulewoodError, listing
 from rulewood.reason.diff.comparison import require_tolerance
-from rulewood.reason.diff.diff import compare
+from rulewood.reason.diff.diff import Compared, compare
+from rulewood.tree.nodes import Tree
+
+_RATE_NEEDS = (
+    "a rate needs a table, its column of outcomes and one of them, "
+    "as in: --data history.csv --target status --positive bad."
+)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -45,7 +52,7 @@ def configure(parser: ArgumentParser) -> None:
         help="with two revisions: only these files or folders",
     )
     add("--data", metavar="DATA", help="count the rows of this table that each change concerns")
-    add("--target", metavar="COL", help="the table's column of outcomes")
+    add("--target", metavar="COL", help="its column of outcomes (default: the declared one)")
     add("--positive", metavar="VALUE", help="the outcome whose rate each group gets, such as bad")
     add("--weight", metavar="COL", help="weigh the rows by this column, such as an amount")
     add("--tolerance", metavar="X", type=float, default=0, help="numbers this close are the same")
@@ -56,7 +63,7 @@ def configure(parser: ArgumentParser) -> None:
         help=f"show the N largest changes; 0 shows all (default: {MOST_SHOWN}; all in JSON)",
     )
     add("--no-renames", action="store_true", help="take every new name for a new feature")
-    add("--json", action="store_true", help="report as JSON, for programs")
+    add_json(parser)
     add("--markdown", action="store_true", help="report as Markdown, for a pull request")
     add_table_options(parser)
 
@@ -64,17 +71,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     _require_consistent(args)
     limit = (0 if args.json else MOST_SHOWN) if args.limit is None else args.limit
-    as_asked = partial(
-        compare,
-        data=None if args.data is None else table_file(args.data, args),
-        tolerance=args.tolerance,
-        abridge=limit > 0,
-        renames=not args.no_renames,
-        target=args.target,
-        positive=args.positive,
-        weight=args.weight,
-        on_note=show_note,
-    )
+    as_asked = partial(_compared, args, limit)
     if are_revisions(args.old, args.new):
         pairs = list(changed_files(args.old, args.new, args.paths))
         if args.data == "-" and sum(map(all, pairs)) > 1:
@@ -96,6 +93,26 @@ def run(args: Namespace) -> int:
     return int(compared.differs)
 
 
+def _compared(args: Namespace, limit: int, old: Tree, new: Tree) -> Compared:
+    target, outcome = args.target, new.outcome or old.outcome
+    if outcome is None and (target is None) != (args.positive is None):
+        raise RulewoodError(_RATE_NEEDS)
+    if outcome is not None and target is None and args.positive is not None:
+        target = outcome.name
+    return compare(
+        old,
+        new,
+        None if args.data is None else table_file(args.data, args),
+        tolerance=args.tolerance,
+        abridge=limit > 0,
+        renames=not args.no_renames,
+        target=target,
+        positive=args.positive,
+        weight=args.weight,
+        on_note=show_note,
+    )
+
+
 def _report(files: list[FileDiff], args: Namespace, limit: int) -> int:
     if args.json:
         emit_json(files_as_json(files, limit))
@@ -114,8 +131,5 @@ def _require_consistent(args: Namespace) -> None:
         raise RulewoodError("--limit cannot be negative. Give 0 to show every change.")
     if args.weight is not None and args.data is None:
         raise RulewoodError("--weight names a column of a table. Give it with --data.")
-    if (args.target is None) != (args.positive is None) or (args.target and args.data is None):
-        raise RulewoodError(
-            "a rate needs a table, its column of outcomes and one of them, "
-            "as in: --data history.csv --target status --positive bad."
-        )
+    if args.data is None and (args.target, args.positive) != (None, None):
+        raise RulewoodError(_RATE_NEEDS)

@@ -19,9 +19,8 @@ from rulewood.cli.options.pictures import (
     add_picture_options,
     emit_export,
     picture_options,
-    read_tree,
 )
-from rulewood.cli.rule_files import emit_rules
+from rulewood.cli.rule_files import emit_rules, read_tree
 from rulewood.convert.export import FORMATS, export, format_of
 from rulewood.errors import RulewoodError
 
@@ -58,13 +57,13 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    to = args.to or _inferred(args.output)
+    to = (args.to or _inferred(args.output)).lower()
     tree = read_tree(args.rules)
     options = picture_options(args, tree)
     for name in _OPTIONS:
         if getattr(args, name) is not None:
             options[name] = getattr(args, name)
-    if format_of(args.output or "") == "java" == to.lower():  # javac wants the two names alike
+    if format_of(args.output or "") == "java" == to:  # javac wants the two names alike
         options.setdefault("class_name", Path(args.output).stem)
     if to != "rules":
         emit_export(export(tree, to, **options), args)

@@ -14,10 +14,9 @@ from argparse import ArgumentParser, Namespace
 from difflib import unified_diff
 from io import StringIO
 
-from rulewood.cli.console import emit
+from rulewood.cli.console import emit, error_text
 from rulewood.cli.rule_files import read_rule_text, rule_paths, shown_name
 from rulewood.errors import RulewoodError
-from rulewood.text.diagnostics import RuleSyntaxError
 from rulewood.text.storage import fmt, line_end, with_line_ends
 
 
@@ -54,6 +53,6 @@ def _format(path: str, check: bool, diff: bool) -> int:
             emit(formatted, path)
             print(f"reformatted {name}", file=sys.stderr)
     except RulewoodError as error:  # the other files are still worth formatting
-        print(error if isinstance(error, RuleSyntaxError) else f"error: {error}", file=sys.stderr)
+        print(error_text(error), file=sys.stderr)
         return 2
     return 0

@@ -12,7 +12,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rulewood.cli.diff_display import as_text, whole_file
+from rulewood.cli.display.diff import as_text, whole_file
 from rulewood.cli.git.process import git
 from rulewood.errors import RulewoodError
 from rulewood.reason.diff.diff import compare

@@ -7,10 +7,11 @@ example:
 """
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Container
 from typing import Any
 
 from rulewood.cli.console import add_json, add_rules, emit, emit_json
-from rulewood.cli.json_parts import rule_json
+from rulewood.cli.display.json_parts import rule_json
 from rulewood.cli.rule_files import read_rules
 from rulewood.reason.simplify.flat_rules import FlatRule, list_rules
 from rulewood.text.printer import condition_text, feature_names, literal_text
@@ -24,17 +25,17 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     tree = read_rules(args.rules)
-    rules = list_rules(tree)
+    rules, features = list_rules(tree), feature_names(tree)
     if args.json:
-        emit_json([_json(tree, rule) for rule in rules])
+        emit_json([_json(tree, rule, features) for rule in rules])
     else:
-        digits, features = len(str(rules[-1].line)), feature_names(tree)
+        digits = len(str(rules[-1].line))
         emit("".join(f"{rule.line:>{digits}}  {rule.text(features)}\n" for rule in rules))
     return 0
 
 
-def _json(tree: Tree, rule: FlatRule) -> dict[str, Any]:
-    when = None if rule.when is None else condition_text(rule.when, feature_names(tree))
+def _json(tree: Tree, rule: FlatRule, features: Container[str]) -> dict[str, Any]:
+    when = None if rule.when is None else condition_text(rule.when, features)
     counts = [
         {label if isinstance(label, str) else literal_text(label): n for label, n in bracket}
         for bracket in (rule.leaf.counts if isinstance(rule.leaf, Leaf) else ())

@@ -17,12 +17,11 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from rulewood.cli.console import add_output, show_note
+from rulewood.cli.console import add_output, emit_bytes, show_note
 from rulewood.cli.git.process import git
 from rulewood.cli.git.revisions import read_version_text
 from rulewood.cli.rule_files import shown_name
 from rulewood.errors import RulewoodError, counted
-from rulewood.files import replacing
 from rulewood.notes import Note
 from rulewood.reason.merge import STYLES, VERSION_NAMES, Copy, Markers, MergeConflict, merge_copies
 from rulewood.text.diagnostics import RuleSyntaxError
@@ -105,10 +104,4 @@ def _read(word: str, name: str) -> Copy:
 
 def _write(text: str, end: str, output: str | None) -> None:
     """Bytes that were not UTF-8 go out as they came."""
-    data = with_line_ends(text, end).encode(errors="surrogateescape")
-    if output is None:
-        sys.stdout.buffer.write(data)
-        sys.stdout.flush()
-    else:
-        with replacing(output) as stream:
-            stream.write(data)
+    emit_bytes(with_line_ends(text, end).encode(errors="surrogateescape"), output)

@@ -8,13 +8,14 @@ from argparse import ArgumentParser, Namespace
 
 from rulewood.cli.console import add_output, show_note
 from rulewood.cli.options.outcomes import add_outcome_options, outcome_options
-from rulewood.cli.options.tables import table_file
+from rulewood.cli.options.tables import add_table_options, table_file
 from rulewood.cli.rule_files import emit_rules, read_rules
 
 
 def configure(parser: ArgumentParser) -> None:
     add_outcome_options(parser, "shares the row among the branches, as ID3 and C4.5 count")
     add_output(parser, "RULES")
+    add_table_options(parser)
 
 
 def run(args: Namespace) -> int:

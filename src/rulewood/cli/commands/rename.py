@@ -5,11 +5,13 @@ examples:
   rulewood rename loans.rules --class decline=reject --class refer=reject
 """
 
+import re
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from rulewood.cli.console import add_output, add_rules
+from rulewood.cli.options.pairs import named_value
 from rulewood.cli.rule_files import emit_rules, read_rules
 from rulewood.errors import RulewoodError
 from rulewood.text.parser import condition
@@ -49,18 +51,20 @@ def run(args: Namespace) -> int:
         spelt.get(old, old): new if isinstance(spelt.get(old, old), str) else _value(new)
         for old, new in _pairs(args.classes, spelt).items()
     }
-    features = _pairs([*args.pairs, *args.feature], names_in(tree))
+    names = set(names_in(tree))
+    features = _pairs([*args.pairs, *args.feature], names)
+    if misplaced := [old for old in features if old in spelt and old not in names]:
+        raise RulewoodError(f"`{misplaced[0]}` is a class. Rename it with --class OLD=NEW.")
     emit_rules(rename(tree, features, classes), args.output)
     return 0
 
 
-def _pairs(words: Iterable[str], known: Iterable[str]) -> Mapping[str, str]:
-    """A name that the rules know may itself hold a `=`."""
+def _pairs(words: Iterable[str], known: Collection[str]) -> Mapping[str, str]:
     pairs: dict[str, str] = {}
     for word in words:
-        starts = [name for name in known if word.startswith(f"{name}=")]
-        old = max(starts, key=len, default=word.partition("=")[0])
-        if not (new := word[len(old) + 1 :]) or pairs.setdefault(old, new) != new:
+        old, new = named_value(word, known) or (word, "")
+        new = re.sub("^`(.+)`$", r"\1", new)
+        if not new or pairs.setdefault(old, new) != new:
             raise RulewoodError(f"`{word}` is not of the form OLD=NEW, with one new name for each.")
     return pairs
 

@@ -8,13 +8,19 @@ examples:
 It holds the rules and figures, and never a row of the data.
 """
 
+import sys
 from argparse import ArgumentParser, Namespace
 
 from rulewood.cli.console import add_output, show_note
 from rulewood.cli.git.revisions import read_version
-from rulewood.cli.options.outcomes import add_outcome_options, outcome_options
+from rulewood.cli.options.outcomes import (
+    add_baseline,
+    add_outcome_options,
+    baseline_file,
+    outcome_options,
+)
 from rulewood.cli.options.pictures import emit_export
-from rulewood.cli.options.tables import table_file
+from rulewood.cli.options.tables import add_table_options, table_file
 from rulewood.cli.rule_files import read_rules
 from rulewood.convert.export import format_of
 from rulewood.errors import RulewoodError
@@ -34,10 +40,11 @@ def configure(parser: ArgumentParser) -> None:
         help="add the trend; a date goes by month, or COL:week, :quarter or :year",
     )
     add("--against", metavar="OLD", help="add the swap sets from this rule file, or REVISION:PATH")
-    add("--baseline", metavar="DATA", help="the table whose hits PSI compares with")
+    add_baseline(parser)
     add("--drift", metavar="PSI", type=float, help="warn of a PSI above this (0.25)")
     add("--overlap", action="store_true", help="add what each rule finds alone, and only it finds")
     add("--title", metavar="TEXT", help="the heading (default: by the rule file's name)")
+    add_table_options(parser)
 
 
 def run(args: Namespace) -> int:
@@ -47,6 +54,8 @@ def run(args: Namespace) -> int:
             f"`rulewood report` cannot write {args.output}. End the name with .html or .xlsx; "
             "for a PDF, print the page from a browser."
         )
+    if args.output is None and sys.stdout.isatty():
+        raise RulewoodError("name a file for the report, as in -o report.html or -o report.xlsx.")
     require_unread(args.output, [args.rules, args.against, args.baseline])
     from rulewood.convert.report.report import report
 
@@ -56,6 +65,6 @@ def run(args: Namespace) -> int:
         name: getattr(args, name) for name in ("positive", "by", "drift", "overlap", "title")
     }
     options["against"] = None if args.against is None else read_version(args.against)
-    options["baseline"] = None if args.baseline is None else table_file(args.baseline, args)
+    options["baseline"] = baseline_file(args)
     emit_export(report(tree, table_file(args.data, args), to, **options, on_note=show_note), args)
     return 0

@@ -9,8 +9,13 @@ examples:
 from argparse import ArgumentParser, Namespace
 
 from rulewood.cli.console import add_json, emit_json, show_note
-from rulewood.cli.options.outcomes import add_outcome_options, outcome_options
-from rulewood.cli.options.tables import table_file
+from rulewood.cli.options.outcomes import (
+    add_baseline,
+    add_outcome_options,
+    baseline_file,
+    outcome_options,
+)
+from rulewood.cli.options.tables import add_table_options, table_file
 from rulewood.cli.rule_files import read_rules
 
 
@@ -26,25 +31,24 @@ def configure(parser: ArgumentParser) -> None:
         metavar="COL",
         help="a score for each value; dates go by month, or by COL:week, :quarter or :year",
     )
-    parser.add_argument(
-        "--baseline",
-        metavar="DATA",
-        help="the table whose hits the PSI compares with (default: the counts, or the first group)",
-    )
+    add_baseline(parser)
     parser.add_argument(
         "--overlap",
         action="store_true",
         help="also what each rule catches alone, and what only it decides",
     )
     add_json(parser)
+    add_table_options(parser)
 
 
 def run(args: Namespace) -> int:
     from rulewood.run.score import score
 
     tree, data = read_rules(args.rules), table_file(args.data, args)
-    baseline = None if args.baseline is None else table_file(args.baseline, args)
-    options = outcome_options(args, tree) | {"baseline": baseline, "overlap": args.overlap}
+    options = outcome_options(args, tree) | {
+        "baseline": baseline_file(args),
+        "overlap": args.overlap,
+    }
     report = score(tree, data, **options, by=args.by, positive=args.positive, on_note=show_note)
     if args.json:
         emit_json(report.as_dict())

@@ -18,9 +18,9 @@ from rulewood.cli.options.pictures import (
     add_picture_options,
     emit_export,
     picture_options,
-    read_tree,
 )
 from rulewood.cli.process import enable_colour
+from rulewood.cli.rule_files import read_tree
 from rulewood.convert.export import FORMATS, export, format_of
 from rulewood.convert.pictures.terminal import Line, terminal_lines
 from rulewood.errors import RulewoodError

@@ -9,7 +9,8 @@ Exit status: 0 every case passes; 1 some case does not; 2 a file is unusable.
 
 from argparse import ArgumentParser, Namespace
 
-from rulewood.cli.console import add_json, add_rules, column_names, emit_json, show_note
+from rulewood.cli.console import add_json, add_rules, emit_json, show_note
+from rulewood.cli.options.outcomes import target_columns
 from rulewood.cli.options.tables import add_table_options, table_file
 from rulewood.cli.rule_files import read_rules
 
@@ -34,7 +35,7 @@ def run(args: Namespace) -> int:
 
     tree = read_rules(args.rules)
     tables = [table_file(path, args) for path in dict.fromkeys(args.data)]
-    target = column_names(args.target) if args.target and len(tree.targets) > 1 else args.target
+    target = target_columns(args, tree)
     results = test(tree, *tables, target=target, tolerance=args.tolerance, on_note=show_note)
     if args.json:
         emit_json(results.as_dict())

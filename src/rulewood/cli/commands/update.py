@@ -16,7 +16,13 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from rulewood.cli.console import add_json, add_output, add_rules, column_names, emit_json, show_note
-from rulewood.cli.options.learning import add_columns, add_objective, given_options, named_columns
+from rulewood.cli.options.learning import (
+    add_columns,
+    add_objective,
+    given_options,
+    header_of,
+    named_columns,
+)
 from rulewood.cli.options.tables import add_table_options, table_file
 from rulewood.cli.progress import progress_bar
 from rulewood.cli.rule_files import emit_rules, read_rules
@@ -35,7 +41,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--target", metavar="COL", action="append", help="the column of outcomes, if not declared")
     add(
         "--add-features",
-        metavar="COLS",
+        metavar="A,B",
         nargs="?",
         const="all",
         action="append",
@@ -66,7 +72,7 @@ def run(args: Namespace) -> int:
     old, data = read_rules(args.rules), table_file(args.data, args)
     options: dict[str, Any] = given_options(args, ("weight", "evidence", "objective"))
     options |= named_columns(args, ("target", "add_features", "ignore"), data)
-    if args.add_features == ["all"] and not _has_column(data, "all"):
+    if args.add_features == ["all"] and "all" not in header_of(data):
         options["add_features"] = True
     if args.unpin:
         named = [leaf.name for leaf in decided_leaves(old) if leaf.name]
@@ -85,12 +91,6 @@ def run(args: Namespace) -> int:
     else:
         print(_summary(old, new, len(_reported(notes, "edit"))), file=sys.stderr)
     return 0
-
-
-def _has_column(file: Any, name: str) -> bool:
-    from rulewood.table.loading import load_table
-
-    return file.path != "-" and name in load_table(file, only=(), on_note=lambda _: None).names
 
 
 def _reported(notes: list[Note], *codes: str) -> list[dict[str, Any]]:

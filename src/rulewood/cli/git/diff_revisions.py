@@ -3,14 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from rulewood.cli.diff_display import (
-    as_json,
-    as_markdown,
-    as_text,
-    code_block,
-    code_span,
-    whole_file,
-)
+from rulewood.cli.display.diff import as_markdown, as_text, whole_file
+from rulewood.cli.display.diff_json import as_json
+from rulewood.cli.display.markdown import code_block, code_span
 from rulewood.cli.git.revisions import Stored
 from rulewood.errors import RulewoodError
 from rulewood.reason.diff.diff import Compared

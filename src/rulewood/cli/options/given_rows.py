@@ -13,6 +13,7 @@ from typing import Any
 from attrs import evolve
 
 from rulewood.cli.console import show_note
+from rulewood.cli.options.pairs import named_value
 from rulewood.cli.options.tables import table_file
 from rulewood.errors import RulewoodError, counted, did_you_mean
 from rulewood.notes import Note
@@ -103,15 +104,19 @@ def _word_row(words: list[str], inputs: Mapping[str, Input], file: TableFile) ->
 
 
 def _split(word: str, inputs: Mapping[str, Input]) -> tuple[str, str]:
-    """Names and values may both hold `=`, so the sign that follows a known name is taken."""
-    signs = [sign.start() for sign in re.finditer("[=＝]", word)]
-    if not signs:
+    """As in a file's header, a name may differ from the rules' by letter case or width."""
+    if (pair := named_value(word, inputs)) is None:
         raise RulewoodError(
             f"`{word}` is not NAME=VALUE. Put no space round the `=`, and quote a word that has "
             'spaces in it, as in "job=part time". A file must be the only word after the rules.'
         )
-    splits = [(n, word[at + 1 :]) for at in signs for n in (word[:at], word[:at].strip("` "))]
-    return next((split for split in reversed(splits) if split[0] in inputs), splits[0])
+    name, text = pair
+    if name not in inputs:
+        alike = [it for it in inputs if lookalike_key(it) == lookalike_key(name)]
+        if len(alike) == 1:
+            show_note(Note("name-spelling", f"took `{name}` as `{alike[0]}`."))
+            return alike[0], text
+    return pair
 
 
 def _for_column(file: TableFile, name: str, inputs: Mapping[str, Input]) -> TableFile:

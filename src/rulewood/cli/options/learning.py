@@ -3,12 +3,13 @@
 import csv
 import re
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rulewood.cli.console import column_names
 from rulewood.errors import RulewoodError
 from rulewood.learning.options import CRITERIA, OBJECTIVES
+from rulewood.table.options import TableFile
 
 _COLUMN_HELP = {
     "features": "use only these columns",
@@ -22,8 +23,9 @@ _COLUMN_HELP = {
 def add_columns(parser: Any, *options: str) -> None:
     """Add options that name columns, and `--weight`."""
     for option in options:
-        words = f"{_COLUMN_HELP[option]}; separate them by commas, or repeat the option"
-        parser.add_argument(f"--{option}", metavar="COLS", action="append", help=words)
+        parser.add_argument(
+            f"--{option}", metavar="A,B", action="append", help=_COLUMN_HELP[option]
+        )
     parser.add_argument("--weight", metavar="COL", help="the column of row weights")
 
 
@@ -59,15 +61,19 @@ def given_options(args: Namespace, options: Iterable[str]) -> dict[str, Any]:
     return {name: getattr(args, name) for name in options if getattr(args, name) is not None}
 
 
-def named_columns(args: Namespace, options: Iterable[str], file: Any) -> dict[str, list[str]]:
+def named_columns(args: Namespace, options: Iterable[str], file: TableFile) -> dict[str, list[str]]:
     """Options that name columns. A comma separates names, unless a column's name holds it."""
     given = given_options(args, options)
-    known: tuple[str, ...] = ()
-    if any(column_names([word]) != [word] for words in given.values() for word in words):
-        from rulewood.table.loading import load_table
-
-        known = () if file.path == "-" else load_table(file, only=(), on_note=lambda _: None).names
+    splits = any(column_names([word]) != [word] for words in given.values() for word in words)
+    known = header_of(file) if splits else ()
     return {option: column_names(words, known) for option, words in given.items()}
+
+
+def header_of(file: TableFile) -> Sequence[str]:
+    """The names of a table's columns; none for standard input, which can be read only once."""
+    from rulewood.table.loading import load_table
+
+    return () if file.path == "-" else load_table(file, only=(), on_note=lambda _: None).names
 
 
 def orders(words: Iterable[str]) -> dict[str, list[str] | None]:

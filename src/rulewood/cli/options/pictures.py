@@ -4,12 +4,10 @@ import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from rulewood.cli.console import emit, show_note
+from rulewood.cli.console import emit, emit_bytes, show_note
 from rulewood.cli.options.tables import add_table_options, table_file
-from rulewood.cli.rule_files import read_rule_text, shown_name
 from rulewood.errors import RulewoodError
-from rulewood.files import replacing, require_unread
-from rulewood.text.parser import parse
+from rulewood.files import require_unread
 from rulewood.tree.nodes import Tree
 
 
@@ -45,19 +43,6 @@ def add_picture_options(parser: ArgumentParser) -> None:
     add_table_options(parser)
 
 
-def read_tree(path: str) -> Tree:
-    """The tree in a rule file, or in the JSON that `export` writes. Rules never start with `{`."""
-    text = read_rule_text(path)
-    if not text.lstrip("\ufeff \t\r\n").startswith("{"):
-        return parse(text, shown_name(path))
-    from rulewood.convert.imports.json import from_json
-
-    try:
-        return from_json(text)
-    except RulewoodError as error:
-        raise RulewoodError(f"{shown_name(path)}: {error}") from None
-
-
 def picture_options(args: Namespace, tree: Tree) -> dict[str, Any]:
     """The options that were given, as `export` takes them."""
     options = {
@@ -88,13 +73,9 @@ def _row(args: Namespace, tree: Tree) -> dict[str, Any]:
 def emit_export(result: str | bytes, args: Namespace) -> None:
     """Write text or bytes to the file after `-o`, atomically, or else to standard output."""
     require_unread(args.output, [args.rules, *vars(args).get("words", ())])
-    output = args.output
     if isinstance(result, str):
-        emit(result, output)
-    elif output not in (None, "-"):
-        with replacing(str(output)) as stream:
-            stream.write(result)
-    elif sys.stdout.isatty():
+        emit(result, args.output)
+    elif args.output in (None, "-") and sys.stdout.isatty():
         raise RulewoodError("this format is not text. Name a file for it with `-o`.")
     else:
-        sys.stdout.buffer.write(result)
+        emit_bytes(result, args.output)

@@ -1,0 +1,47 @@
+from pathlib import Path
+
+
+def compared(cli, old, new, *words):
+    Path("old.rules").write_text(old)
+    Path("new.rules").write_text(new)
+    return cli("diff", "old.rules", "new.rules", *words).out
+
+
+def test_a_changed_sub_decision_shows_its_name_and_the_rules_around_each_edit(cli):
+    bands = "".join(f"  else if x < {n} then {n}\n" for n in range(2, 20))
+    old = f"let p =\n  if x < 1 then 1\n{bands}  else 20\nif p > 5 then A else B\n"
+    new = old.replace("then 2\n", "then 7\n").replace("  else if x < 12 then 12\n", "")
+    assert compared(cli, old, new).split("\n\n")[0].splitlines() == [
+        "  let p =",
+        "    if x < 1 then 1",
+        "-   else if x < 2 then 2",
+        "+   else if x < 2 then 7",
+        "    else if x < 3 then 3",
+        "    else if x < 4 then 4",
+        "    ...",
+        "    else if x < 10 then 10",
+        "    else if x < 11 then 11",
+        "-   else if x < 12 then 12",
+        "    else if x < 13 then 13",
+        "    else if x < 14 then 14",
+    ]
+
+
+def test_a_formula_that_becomes_a_sub_decision_is_shown_whole(cli):
+    rules = "if p > 5 then A else B\n"
+    out = compared(cli, f"let p = x\n{rules}", f"let p =\n  if x < 1 then 1\n  else x\n{rules}")
+    assert out.startswith("- let p = x\n+ let p =\n+   if x < 1 then 1\n+   else x\n\n")
+
+
+def test_text_that_replaces_a_name_has_its_quotes(cli):
+    old = "feature a: text\nfeature b: text\nlet same = a == b\nif same then A else B\n"
+    out = compared(cli, old, old.replace("== b", '== "b"'))
+    assert out.startswith('- let same = a == b\n+ let same = a == "b"\n')
+
+
+def test_a_tiny_rate_is_not_shown_as_none(cli):
+    Path("t.csv").write_text("x,y\n1,bad\n" + "1,good\n" * 4999)
+    words = "--data", "t.csv", "--target", "y", "--positive", "bad"
+    out = compared(cli, "if x > 0 then A else B", "if x > 2 then A else B", *words)
+    assert "(5,000 of 5,000 rows, 0.02% bad)" in out
+    assert out.endswith(" 0.02%\n")
