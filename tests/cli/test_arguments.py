@@ -1,6 +1,7 @@
 """Arguments as people give them."""
 
 import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -93,3 +94,33 @@ def test_a_report_is_not_poured_into_a_terminal(cli, policy, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     status, out, err = cli("report", "p.rules", "t.csv")
     assert (status, out, "-o report.html" in err) == (2, "", True)
+
+
+def test_explain_changes_values_of_a_stored_row(cli, policy):
+    Path("row.json").write_text('{"Score": 500}')
+    for source in ["t.csv", "--row", "1"], ["row.json"]:
+        assert "decision: decline" in cli("explain", "p.rules", *source).out
+        assert "decision: approve" in cli("explain", "p.rules", *source, "Score=650").out
+    assert "--row N" in cli("explain", "p.rules", "t.csv", "Score=650").err
+
+
+def test_any_command_reads_rules_from_a_revision(cli, policy):
+    for words in "init -q", "add .", "-c user.name=t -c user.email=t@example.com commit -qm first":
+        subprocess.run(["git", *words.split()], check=True)
+    committed = cli("score", "p.rules", "t.csv")
+    Path("p.rules").write_text(POLICY.replace("600", "620"))
+    assert cli("score", "HEAD:p.rules", "t.csv") == committed != cli("score", "p.rules", "t.csv")
+    assert cli("export", "HEAD:p.rules", "--to", "rules").out == POLICY
+    assert cli("fmt", "HEAD:p.rules").status == 2
+    assert "write HEAD:policy.rules" in cli("report", "p.rules", "t.csv", "--against", "HEAD").err
+
+
+def test_gains_ranks_by_information_value(cli):
+    Path("t.csv").write_text("weak,leak,y\n" + "a,n,good\nb,n,good\na,y,bad\nb,y,bad\n" * 9)
+    for words, order in ([], ["weak", "leak"]), (["--positive", "bad"], ["leak", "weak"]):
+        lines = cli("gains", "t.csv", "--target", "y", *words).out.splitlines()
+        assert [line.split()[0] for line in lines[-2:]] == order
+
+
+def test_an_output_for_a_command_that_only_prints_has_a_remedy(cli, policy):
+    assert "`> FILE`" in cli("score", "p.rules", "t.csv", "-o", "out.txt").err

@@ -21,7 +21,8 @@ def error_text(error: Exception) -> str:
 
 
 def add_rules(parser: ArgumentParser) -> None:
-    parser.add_argument("rules", metavar="RULES", help="the rule file, or - for standard input")
+    words = "the rule file, git's REVISION:PATH, or - for standard input"
+    parser.add_argument("rules", metavar="RULES", help=words)
 
 
 def add_output(parser: ArgumentParser, metavar: str = "FILE") -> None:

@@ -13,7 +13,6 @@ from importlib import import_module
 from typing import Any
 
 from rulewood import __version__
-from rulewood.cli.console import error_text
 from rulewood.cli.options.wildcards import expand_wildcards
 from rulewood.cli.process import leave_ascii_locale, prepare_streams, unwind_on_signals
 from rulewood.cli.usage import command_parser
@@ -116,7 +115,9 @@ def _parsed(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Names
     if unknown:
         word = _unmarked(unknown[0])
         options = re.findall(r"--[a-z][a-z-]*", parser.format_help())
-        hint = did_you_mean(word.partition("=")[0], options) if word.startswith("-") else ""
+        hint = did_you_mean(word.partition("=")[0], options) if word.startswith("--") else ""
+        if word in ("-o", "--output"):
+            hint = " To keep what it prints, add `> FILE`."
         hint = hint or f" Its form is `{parser.usage}`; see `{parser.prog} --help`."
         raise RulewoodError(f"`{parser.prog}` does not take `{word}`.{hint}")
     return argparse.Namespace(**{name: _unmarked(value) for name, value in vars(args).items()})
@@ -179,6 +180,8 @@ def _complaint(error: Exception) -> str:
         return f"error: {error.object[:80]!r} is not UTF-8 text. Set the terminal to UTF-8."
     if isinstance(error, OSError):
         return f"error: {error.filename or 'standard output'}: {error.strerror or error}"
+    from rulewood.cli.console import error_text  # `--help` does without attrs
+
     return error_text(error)
 
 

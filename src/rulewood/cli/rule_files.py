@@ -62,14 +62,28 @@ def read_rule_text(path: str) -> str:
     return read_stream(sys.stdin.buffer, shown_name(path))
 
 
-def read_rules(path: str) -> Tree:
-    """The tree in a rule file, or on standard input."""
-    return parse(read_rule_text(path), shown_name(path))
+def read_version_text(word: str) -> str:
+    """As `read_rule_text` or, if there is no such file, the text of git's `REVISION:PATH`."""
+    if not (os.path.exists(word) or word.startswith("-") or os.path.splitdrive(word)[0]):
+        from rulewood.cli.git.revisions import is_revision, stored_text
+
+        if ":" in word:
+            return stored_text(word)
+        if is_revision(word):
+            raise RulewoodError(
+                f"{word} is a whole revision. For one file of it, write {word}:policy.rules."
+            )
+    return read_rule_text(word)
+
+
+def read_rules(word: str) -> Tree:
+    """The tree in a rule file, in `REVISION:PATH`, or on standard input."""
+    return parse(read_version_text(word), shown_name(word))
 
 
 def read_tree(path: str) -> Tree:
     """The tree in a rule file, or in the JSON that `export` writes. Rules never start with `{`."""
-    text = read_rule_text(path)
+    text = read_version_text(path)
     if not text.lstrip("\ufeff \t\r\n").startswith("{"):
         return parse(text, shown_name(path))
     from rulewood.convert.imports.json import from_json

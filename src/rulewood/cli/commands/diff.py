@@ -27,8 +27,9 @@ from rulewood.cli.git.diff_revisions import (
     files_as_markdown,
     files_as_text,
 )
-from rulewood.cli.git.revisions import are_revisions, changed_files, read_version
+from rulewood.cli.git.revisions import are_revisions, changed_files
 from rulewood.cli.options.tables import add_table_options, table_file
+from rulewood.cli.rule_files import read_rules
 from rulewood.errors import RulewoodError, listing
 from rulewood.reason.diff.comparison import require_tolerance
 from rulewood.reason.diff.diff import Compared, compare
@@ -53,7 +54,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     add("--data", metavar="DATA", help="count the rows of this table that each change concerns")
     add("--target", metavar="COL", help="its column of outcomes (default: the declared one)")
-    add("--positive", metavar="VALUE", help="the outcome whose rate each group gets, such as bad")
+    add("--positive", metavar="CLASS", help="the outcome whose rate each group gets, such as bad")
     add("--weight", metavar="COL", help="weigh the rows by this column, such as an amount")
     add("--tolerance", metavar="X", type=float, default=0, help="numbers this close are the same")
     add(
@@ -85,7 +86,7 @@ def run(args: Namespace) -> int:
             f"`rulewood diff` compares two files, so it does not take `{args.paths[0]}`. "
             "A table goes after --data, and paths only after two revisions."
         )
-    compared = as_asked(read_version(args.old), read_version(args.new))
+    compared = as_asked(read_rules(args.old), read_rules(args.new))
     if args.json:
         emit_json(as_json(*compared, limit))
     else:

@@ -3,6 +3,7 @@
 examples:
   rulewood explain loans.rules age=30 income=2400 amount= "job=part time"
   rulewood explain loans.rules applicants.csv --row 17
+  rulewood explain loans.rules applicants.csv --row 17 income=3000    what if
   rulewood explain loans.rules applicant.json
 
 A value is read as `predict` reads a cell, so 1,200.50, 12% and #N/A are understood.
@@ -28,7 +29,7 @@ def configure(parser: ArgumentParser) -> None:
         "words",
         metavar="NAME=VALUE|FILE",
         nargs="*",
-        help="the row's values; or a table, or a .json file with one object",
+        help="the row's values, which may follow a table or a .json file with one object",
     )
     parser.add_argument(
         "--row", metavar="N", type=int, help="only the table's Nth row of data (default: each row)"
@@ -40,7 +41,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     tree = read_rules(args.rules)
     require_runnable(tree)
-    if args.row is None and (table := table_among(args.words)) is not None:
+    if args.row is None and len(args.words) == 1 and (table := table_among(args.words)):
         return _show_each(tree, table_rows(tree, table, args), args.json)
     explanation = explain(tree, one_row(tree, args.words, args))
     if args.json:

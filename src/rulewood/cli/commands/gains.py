@@ -28,8 +28,8 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--target", metavar="COL", required=True, help="the column of classes")
     parser.add_argument(
         "--positive",
-        metavar="VALUE",
-        help="add information value and KS for this outcome, such as bad",
+        metavar="CLASS",
+        help="rank by information value and add KS, for this outcome, such as bad",
     )
     parser.add_argument(
         "--bins", metavar="COL", help="show this column's table of cut-offs instead"
@@ -61,7 +61,8 @@ def _show_gains(report: "GainReport", args: Namespace) -> None:
         return
     print(f"{args.target}: entropy {report.entropy:.4f}, Gini index {report.gini:.4f}\n")
     rows = [["feature", "gain", "gain ratio", "Gini index", *["IV", "KS"] * rated, "threshold"]]
-    for name, *figures, threshold, iv, ks in report.features:
+    features = sorted(report.features, key=lambda it: -(it.iv or 0))
+    for name, *figures, threshold, iv, ks in features:
         shown = "" if threshold is None else literal_text(literal(threshold))
         rows.append([name, *(f"{it:.4f}" for it in (*figures, *[iv, ks] * rated)), shown])
     print(aligned(rows, "<" + ">" * (len(rows[0]) - 1)))

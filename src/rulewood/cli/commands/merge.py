@@ -19,8 +19,7 @@ from pathlib import Path
 
 from rulewood.cli.console import add_output, emit_bytes, show_note
 from rulewood.cli.git.process import git
-from rulewood.cli.git.revisions import read_version_text
-from rulewood.cli.rule_files import shown_name
+from rulewood.cli.rule_files import read_version_text, shown_name
 from rulewood.errors import RulewoodError, counted
 from rulewood.notes import Note
 from rulewood.reason.merge import STYLES, VERSION_NAMES, Copy, Markers, MergeConflict, merge_copies

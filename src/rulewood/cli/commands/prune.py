@@ -59,8 +59,8 @@ def run(args: Namespace) -> int:
         options |= named_columns(args, ["target"], rows)
     choices = given_options(args, ("confidence", "alpha", "folds", "seed", "objective"))
     if args.path:
-        for option in *choices, *given_options(args, ["output"]):
-            raise RulewoodError(f"--path only lists the choices, so it does not take --{option}.")
+        if idle := [*choices, *given_options(args, ["output"])]:
+            raise RulewoodError(f"--path only lists the choices, so it does not take --{idle[0]}.")
         if args.method not in (None, "cost-complexity"):
             raise RulewoodError(f"--path is for cost-complexity pruning, not {args.method}.")
         _show_path(pruning_path(tree, data, on_note=show_note, **options), args.json)

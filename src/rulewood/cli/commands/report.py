@@ -12,7 +12,6 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from rulewood.cli.console import add_output, show_note
-from rulewood.cli.git.revisions import read_version
 from rulewood.cli.options.outcomes import (
     add_baseline,
     add_outcome_options,
@@ -32,7 +31,7 @@ def configure(parser: ArgumentParser) -> None:
     add_output(parser)
     add = parser.add_argument
     add(
-        "--positive", metavar="VALUE", help="the outcome to catch, such as bad (default: the rarer)"
+        "--positive", metavar="CLASS", help="the outcome to catch, such as bad (default: the rarer)"
     )
     add(
         "--by",
@@ -64,7 +63,7 @@ def run(args: Namespace) -> int:
     options |= {
         name: getattr(args, name) for name in ("positive", "by", "drift", "overlap", "title")
     }
-    options["against"] = None if args.against is None else read_version(args.against)
+    options["against"] = None if args.against is None else read_rules(args.against)
     options["baseline"] = baseline_file(args)
     emit_export(report(tree, table_file(args.data, args), to, **options, on_note=show_note), args)
     return 0

@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
     add_outcome_options(parser, "mixes the branches by their counts, as C4.5 does")
     parser.add_argument(
         "--positive",
-        metavar="VALUE",
+        metavar="CLASS",
         help="the outcome whose rate and lift each rule and decision gets, such as bad",
     )
     parser.add_argument(

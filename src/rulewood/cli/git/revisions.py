@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rulewood.cli.console import show_note
-from rulewood.cli.git.process import git
-from rulewood.cli.rule_files import read_rule_text, shown_name
+from rulewood.cli.git.process import Answer, git
 from rulewood.errors import RulewoodError
 from rulewood.notes import Note
 from rulewood.text.parser import parse
@@ -17,16 +16,9 @@ from rulewood.tree.nodes import Tree
 _LINK, _FILES = "120000", ("100644", "100755")  # git's modes
 
 
-def read_version(word: str) -> Tree:
-    """The tree in a file or, if there is no such file, in `REVISION:PATH`."""
-    return parse(read_version_text(word), shown_name(word))
-
-
-def read_version_text(word: str) -> str:
-    """The text of a file or, if there is no such file, of `REVISION:PATH`."""
-    revision, colon, path = word.rpartition(":")
-    if not colon or os.path.exists(word) or word.startswith("-") or os.path.splitdrive(word)[0]:
-        return read_rule_text(word)
+def stored_text(word: str) -> str:
+    """The text of `REVISION:PATH`."""
+    revision, _, path = word.rpartition(":")
     # To git a bare path starts at the top of the repository; people also mean the current folder.
     top, here = (git("cat-file", "blob", name) for name in (word, f"{revision}:./{path}"))
     if top.status == here.status == 0 and top.output != here.output:
@@ -47,7 +39,7 @@ def read_version_text(word: str) -> str:
 def are_revisions(old: str, new: str) -> bool:
     """Whether two words name whole revisions, not files. One of each is refused."""
     bare = [word for word in (old, new) if _may_be_revision(word)]
-    answers = {word: git("rev-parse", "--verify", "-q", f"{word}^{{tree}}") for word in bare}
+    answers = {word: _looked_up(word) for word in bare}
     unknown = [word for word in bare if answers[word].status != 0]
     if len(bare) == 1 and not unknown:
         file = (new if bare == [old] else old).rpartition(":")[2]
@@ -66,6 +58,15 @@ def are_revisions(old: str, new: str) -> bool:
             "Name two files, or two revisions that this clone has fetched."
         )
     return True
+
+
+def is_revision(word: str) -> bool:
+    """Whether a word names no file, but a whole revision."""
+    return _may_be_revision(word) and _looked_up(word).status == 0
+
+
+def _looked_up(revision: str) -> Answer:
+    return git("rev-parse", "--verify", "-q", f"{revision}^{{tree}}")
 
 
 def _may_be_revision(word: str) -> bool:

@@ -32,25 +32,28 @@ _FORMS = {"date": "a date such as 2024-01-31", "boolean": "true or false"}
 
 
 def table_among(words: list[str]) -> str | None:
-    """The table that the words name, if they do."""
-    path = _path_among(words)
+    """The table that the words start with, if they do."""
+    path = _leading_path(words)
     return None if path is None or path.lower().endswith(".json") else path
 
 
 def one_row(tree: Tree, words: list[str], args: Namespace) -> dict[str, Any]:
-    """The row that the words spell out, or that their JSON file or `--row` of their table holds."""
-    if (table := table_among(words)) is not None:
-        return next(table_rows(tree, table, args))[1]
-    if args.row is not None:
+    """The row in a JSON file or at `--row` of a table, with what NAME=VALUE words put in it."""
+    path, table, inputs = _leading_path(words), table_among(words), schema_of(tree).inputs
+    if table is None and args.row is not None:
         raise RulewoodError("--row picks a row of a table. Name one, or leave --row out.")
-    path, inputs = _path_among(words), schema_of(tree).inputs
-    file = table_file(path or "the command line", args)
-    return _word_row(words, inputs, file) if path is None else _json_row(path, inputs, file)
+    if table is not None and args.row is None:
+        raise RulewoodError(f"say which row of {table} is meant, with --row N.")
+    pairs = words if path is None else words[1:]
+    given = _word_row(pairs, inputs, table_file("the command line", args))
+    if table is not None:
+        return next(table_rows(tree, table, args))[1] | given
+    return given if path is None else _json_row(path, inputs, table_file(path, args)) | given
 
 
-def _path_among(words: list[str]) -> str | None:
-    is_path = len(words) == 1 and (os.path.exists(words[0]) or not re.search("[=＝]", words[0]))
-    return words[0] if is_path else None
+def _leading_path(words: list[str]) -> str | None:
+    alone = len(words) == 1 and not re.search("[=＝]", words[0])
+    return words[0] if words and (alone or words[0] == "-" or os.path.exists(words[0])) else None
 
 
 def table_rows(tree: Tree, path: str, args: Namespace) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -108,7 +111,7 @@ def _split(word: str, inputs: Mapping[str, Input]) -> tuple[str, str]:
     if (pair := named_value(word, inputs)) is None:
         raise RulewoodError(
             f"`{word}` is not NAME=VALUE. Put no space round the `=`, and quote a word that has "
-            'spaces in it, as in "job=part time". A file must be the only word after the rules.'
+            'spaces in it, as in "job=part time". A file must be the first word after the rules.'
         )
     name, text = pair
     if name not in inputs:

@@ -30,13 +30,13 @@ def add_picture_options(parser: ArgumentParser) -> None:
     add("--data", metavar="DATA", help="a table, with or without outcomes")
     add(
         "--target",
-        metavar="NAME",
+        metavar="COL",
         action="append",
         help="its column of outcomes; for sql, the target to give",
     )
     add(
         "--positive",
-        metavar="VALUE",
+        metavar="CLASS",
         help="the outcome, such as bad, that gets the warning colour, or a table's rate and lift",
     )
     add("--weight", metavar="COL", help="its column of row weights")
@@ -61,8 +61,10 @@ def picture_options(args: Namespace, tree: Tree) -> dict[str, Any]:
 def _row(args: Namespace, tree: Tree) -> dict[str, Any]:
     from rulewood.cli.options.given_rows import one_row, table_among
 
-    words = args.words or ([args.data] if args.data else [])
-    if args.row is None and (path := table_among(words)) is not None:
+    words, path = args.words, table_among(args.words)
+    if args.row is not None and path is None and args.data:
+        words = [args.data, *words]
+    if args.row is None and path is not None:
         raise RulewoodError(
             f"say what {path} is for: `--row N` highlights one of its rows, "
             f"`--data {path}` takes the figures from it, and `-o {path}` writes to it."
