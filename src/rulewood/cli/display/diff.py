@@ -14,11 +14,7 @@ from rulewood.reason.diff.shift_conditions import Describer, Gist
 from rulewood.reason.wording import result_text
 from rulewood.text.diagnostics import example_text
 from rulewood.text.layout import aligned
-from rulewood.text.printer import (
-    condition_text,
-    outcome_text,
-)
-from rulewood.text.spelling import name_text
+from rulewood.text.printer import condition_text, name_text, outcome_text
 from rulewood.tree.conditions import Or
 from rulewood.tree.nodes import Tree, leaves
 
@@ -70,27 +66,22 @@ def as_markdown(
         blocks.append(f"Renamed: {', '.join(names)}")
     if lines := declaration_lines(comparison):
         blocks.append(code_block("\n".join(lines), "diff"))
-    changes = [["When", "Old", "New", *["Rows"] * bool(swaps), "Example"]]
-    for entry in _entries(comparison, swaps, limit):
-        rows = [code_cell(entry.rows)] * bool(swaps)
-        example = _NO_EXAMPLE if entry.example is None else code_cell(entry.example)
-        changes.append(
-            [
-                code_cell(entry.when) + entry.aside,
-                code_cell(entry.old),
-                code_cell(entry.new),
-                *rows,
-                example,
-            ]
-        )
-    if comparison.shifts:
-        blocks.append(markdown_table(changes, "<" * len(changes[0])))
+    if entries := _entries(comparison, swaps, limit):
+        head = ["When", "Old", "New", *["Rows"] * bool(swaps), "Example"]
+        blocks.append(markdown_table([head, *map(_cells, entries)], "<" * len(head)))
     for table, sides in swap_tables(comparison, swaps) if swaps else ():
-        cells = [
-            [c if re.fullmatch(r"[\d.,%-]*", c) else code_cell(c) for c in row] for row in table
-        ]
-        blocks.append(markdown_table(cells, sides))
+        blocks.append(markdown_table([list(map(_figure_or_code, row)) for row in table], sides))
     return "\n\n".join(blocks) + "\n"
+
+
+def _cells(entry: _Entry) -> list[str]:
+    middle = map(code_cell, filter(None, [entry.old, entry.new, entry.rows]))
+    example = _NO_EXAMPLE if entry.example is None else code_cell(entry.example)
+    return [code_cell(entry.when) + entry.aside, *middle, example]
+
+
+def _figure_or_code(text: str) -> str:
+    return text if re.fullmatch(r"[\d.,%-]*", text) else code_cell(text)
 
 
 def whole_file(tree: Tree, is_new: bool) -> str:
@@ -144,10 +135,9 @@ def _renames(comparison: Comparison) -> list[tuple[str, str]]:
 def _summary(comparison: Comparison, swaps: "Swaps | None", limit: int) -> str:
     shifts = comparison.shifts
     if not shifts:
-        narrowed = " for any input that both versions accept" * bool(
-            declaration_changes(comparison)
-        )
-        return f"No decision changes{narrowed}."
+        if declaration_changes(comparison):
+            return "No decision changes for any input that both versions accept."
+        return "No decision changes."
     if not comparison.complete:
         return "The trees differ in tens of thousands of regions or more. The largest are shown."
     summary = counted(len(shifts), "change")
