@@ -1,4 +1,4 @@
-"""Compile the kernels while a wheel is built, so that no first run has to."""
+"""Compile the kernels and the grammar while a wheel is built, so that no first run has to."""
 
 import os
 import subprocess
@@ -10,6 +10,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 PROGRAM = "from rulewood.precompile import compile_all; compile_all()"
 SHIPPED = "rulewood/kernel_files"  # where `kernel_cache.py` looks
+PARSER = "src/rulewood/text/parser.cache"  # which the program leaves, as it parses rules
 
 
 class CompileKernels(BuildHookInterface):
@@ -28,6 +29,7 @@ class CompileKernels(BuildHookInterface):
             self.app.display_warning(f"rulewood will compile at first use instead: {error}")
             return
         build_data["force_include"] |= {str(file): f"{SHIPPED}/{file.name}" for file in files}
+        build_data["artifacts"].append(PARSER)
 
     def compiled_files(self):
         """In another process, so that not even a crash of the compiler fails the build."""

@@ -61,14 +61,17 @@ print("other types:", [it.__name__ for it, _ in loaded() - shipped if it not in 
 """
 # The package with two kernels in place of its own, which take a minute to compile.
 TWO_KERNELS = """
-from rulewood.kernels import compiled, claim_compiling, kernel
-@kernel
+from pathlib import Path
+from rulewood.kernels import borrowing, compiled, claim_compiling, kernel
+@borrowing
 def double(x): return 2 * x
 @kernel
 def triple(x): return 3 * x
 def compile_all():
     claim_compiling()
     compiled(double)(1), compiled(triple)(1)
+    Path(__file__).with_name("text").mkdir(exist_ok=True)
+    Path(__file__).with_name("text").joinpath("parser.cache").touch()
 """
 USE = """
 from rulewood.precompile import *
@@ -110,7 +113,7 @@ def installed(folder, precompile, version="standard"):
     package = folder / "project" / "src" / "rulewood"
     package.mkdir(parents=True)
     (folder / "project" / "grammar").mkdir()
-    for name in "pyproject.toml", "hatch_build.py", "README.md":
+    for name in "pyproject.toml", "hatch_build.py", "README.md", ".gitignore":
         shutil.copy(ROOT / name, folder / "project")
     for name in "__init__.py", "__init__.pyi", "errors.py", "kernels.py", "kernel_cache.py":
         shutil.copy(Path(rulewood.__file__).with_name(name), package)
@@ -137,6 +140,10 @@ def use(site, cache, name="double", before="", **settings):
 def test_an_installed_wheel_compiles_nothing(site, tmp_path, before):
     assert use(site, tmp_path, before=before) == ("True 14", 0)
     assert not list(tmp_path.rglob("*.nb[ic]"))
+
+
+def test_a_wheel_brings_the_table_of_the_parser(site):
+    assert (site / "rulewood" / "text" / "parser.cache").exists()
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,8 @@ class _ShippedCache(caching.FunctionCache):
 class KernelCache(caching.NullCache):
     """One kernel's. A full disk, or a damaged or forbidden file, only costs a compilation."""
 
-    def __init__(self, function: Any) -> None:
+    def __init__(self, function: Any, makes_arrays: bool) -> None:
+        self._makes_arrays = makes_arrays
         self.shipped = self.writable = None
         with suppress(RuntimeError, OSError):  # the source is not a file
             self.shipped = _ShippedCache(function)
@@ -51,7 +52,8 @@ class KernelCache(caching.NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba's own first imports all that compiling needs, which doubles the time to start."""
-        rtsys.initialize(context)
+        if self._makes_arrays:
+            rtsys.initialize(context)
         for cache in filter(None, (self.shipped, self.writable)):
             try:
                 if found := cache._load_overload(signature, context):

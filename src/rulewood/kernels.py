@@ -128,6 +128,12 @@ def _callees(function: Any) -> dict[str, Any]:
 
 
 @cache
+def _makes_arrays(function: Any) -> bool:
+    own = function is not peek and _OPTIONS[function].get("_nrt", True)
+    return own or any(map(_makes_arrays, _callees(function).values()))
+
+
+@cache
 def _fingerprint(function: Any) -> int:
     own = crc32(Path(function.__code__.co_filename).read_bytes())
     return crc32(
@@ -149,7 +155,7 @@ def _dispatcher(function: Any) -> Any:
     options |= _OPTIONS[function]
     dispatcher = numba.njit(**options)(twin)
     if "forceinline" not in options and not numba.config.DISABLE_JIT:
-        dispatcher._cache = _CACHES[function] = KernelCache(twin)
+        dispatcher._cache = _CACHES[function] = KernelCache(twin, _makes_arrays(function))
     return dispatcher
 
 

@@ -37,3 +37,11 @@ def test_a_diagnostic_without_a_place_says_error_once(cli):
 def test_standard_input_cannot_be_both_the_data_and_the_baseline(cli, examples):
     ran = cli("score", examples / "loans.rules", "-", "--baseline", "-")
     assert (ran.status, "`-` is given twice" in ran.err) == (2, True)
+
+
+def test_messages_leave_out_the_spelling_for_python(cli, tmp_path):
+    (tmp_path / "t.csv").write_text("1,2,a\n3,4,b\n5,6,a\n")
+    assert "with `--columns a,b,c` or," in cli("learn", "t.csv", "--target", "y").err
+    (tmp_path / "t.csv").write_text("x (y=),y\n1,a\n")
+    assert cli("learn", "t.csv").err.endswith("with --target.\n")
+    assert "x (y=)" in cli("learn", "t.csv", "--target", "z").err

@@ -14,7 +14,12 @@ from typing import Any
 
 from rulewood import __version__
 from rulewood.cli.options.wildcards import expand_wildcards
-from rulewood.cli.process import leave_ascii_locale, prepare_streams, unwind_on_signals
+from rulewood.cli.process import (
+    leave_ascii_locale,
+    prepare_streams,
+    spare_idle_work,
+    unwind_on_signals,
+)
 from rulewood.cli.usage import command_parser
 from rulewood.errors import RulewoodError, did_you_mean
 from rulewood.files import require_unread
@@ -143,7 +148,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     signals = []
     if argv is None:
         leave_ascii_locale()
-        gc.set_threshold(100_000)  # most objects live to the end, those of imports above all
+        spare_idle_work()
         signals = unwind_on_signals()
     prepare_streams()
     try:

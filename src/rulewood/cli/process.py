@@ -1,5 +1,6 @@
 """What the `rulewood` process settles before any command runs: encodings, streams and signals."""
 
+import gc
 import io
 import os
 import signal
@@ -40,6 +41,12 @@ def leave_ascii_locale() -> None:
         options = sys.orig_argv[1:]
         if options[:2] != ["-X", "utf8"]:
             os.execv(sys.executable, [sys.executable, "-X", "utf8", *options])
+
+
+def spare_idle_work() -> None:
+    """Settings that suit a process of our own, and that a library may not make for its caller."""
+    gc.set_threshold(1_000_000)  # most objects live to the end, those of imports above all
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or each core spins while NumPy is imported
 
 
 def unwind_on_signals() -> list[int]:

@@ -10,6 +10,10 @@ from lark.lexer import Lexer
 
 from rulewood.text.builder import Builder
 
+# Working the table out takes longer than all the rest of a short command. A wheel brings this file,
+# and Lark passes over one that was made for another grammar or version.
+_KEPT_TABLE = Path(__file__).with_name("parser.cache")
+
 
 class Unlexed(Lexer):
     """Spares Lark building a lexer: `scanner` does that job, faster."""
@@ -38,4 +42,5 @@ def lalr() -> Lark:
         lexer=Unlexed,
         transformer=Builder(),
         keep_all_tokens=True,
+        cache=str(_KEPT_TABLE),
     )

@@ -29,7 +29,7 @@ def array_column(
     name: str, array: NDArray[Any], place: Place, gaps: NDArray[np.bool_] | None = None
 ) -> Column:
     """A column from a one-dimensional array. Numbers are not copied unless `gaps` marks floats."""
-    if isinstance(array, np.ma.MaskedArray):
+    if type(array) is not np.ndarray and np.ma.isMaskedArray(array):  # `np.ma` is slow to import
         array, gaps = array.data, np.ma.getmaskarray(array)
     if gaps is not None and not gaps.any():
         gaps = None
