@@ -18,6 +18,9 @@ from rulewood.learning.kernels.arrays import SIZE, WEIGHT, Array
 from rulewood.learning.monotone.keeping import kept_monotone
 
 CAPS = (64, 256, 1024)
+_FIRST_MONOTONE_CAP = (
+    24  # few trees of classes need more, and weak splits are slow to keep in order
+)
 _LEAF_IN_PURE_NOISE = 60  # rows
 
 
@@ -33,6 +36,8 @@ def direct_trial(
         sizes = sizes_of(training, subtrees, held_out, examiner.deck.cards, limited, validated)
         return Trial(subtrees, held_out, sizes, sizes.best(subtrees, examiner.max_leaves))
 
+    if plan.monotone and not training.regression:
+        caps = (_FIRST_MONOTONE_CAP, *caps)
     return examiner.within(caps, tried)
 
 

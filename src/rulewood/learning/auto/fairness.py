@@ -30,7 +30,7 @@ class _LessChance:
     def __call__(self, candidates: Candidates) -> Array:
         sizes, present = candidates.tallies[:, SIZE], candidates.reports[..., CHOICES]
         of_subsets = _PER_LEVEL * (present - 2) + np.log(np.maximum(present - 1, 1))
-        of_cuts = _PER_LOG_CUT * np.log(np.clip(np.minimum(self.values - 1, sizes), 1, None))
+        of_cuts = _PER_LOG_CUT * np.log(np.maximum(np.minimum(self.values - 1, sizes), 1))
         gains = candidates.reports[..., GAIN]
         per_row = candidates.impurities / sizes * self.unevenness
         scores = gains - np.where(self.levels, of_subsets, of_cuts) * per_row

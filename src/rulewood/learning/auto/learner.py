@@ -60,9 +60,11 @@ class _Choice(NamedTuple):
 def _effort(deck: Deck, options: Options) -> _Effort:
     if deck.cards > 200_000:
         return _Effort(options.folds or 3, 1, 1, 1)
-    if deck.cards > (5_000 if options.rises or options.falls else 20_000):  # which grow slowly
-        return _Effort(options.folds or USUAL_FOLDS, 1, 1, 2)
-    return _Effort(options.folds or USUAL_FOLDS, 3, 3, 3)
+    is_monotone = bool(options.rises or options.falls)  # such trees grow slowly
+    folds = options.folds or USUAL_FOLDS
+    if deck.cards > (5_000 if is_monotone else 20_000):
+        return _Effort(folds, 1, 1, 2)
+    return _Effort(folds, 1 if is_monotone and deck.cards > 500 else 3, 3, 3)
 
 
 def tuned(

@@ -140,7 +140,7 @@ def _refitted(
     price: float,
     few_rows: Array,
 ) -> tuple[Sketch, bool]:
-    """New tests for the splits at one depth, which is not yet settled if a node gave way to its child."""
+    """New tests at one depth, which is not yet settled if a node gave way to its child."""
     old, thin = sketch.splits, _with_thin_levels(training, batch, few_rows)
     free = np.flatnonzero(~thin[old.feature[nodes], np.arange(len(nodes))])
     if not len(free):

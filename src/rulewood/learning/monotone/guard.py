@@ -59,7 +59,8 @@ class Guard:
         self, near: Neighbours, search: Search, at: int, rows: Array, least: float
     ) -> float:
         """No feature's allowed split gains more than its best, so few need searching again."""
-        every, tallies = search.candidates, _tallies_of_rows(search, at)
+        every = search.candidates
+        parts = np.hstack((_tallies_of_rows(search, at), self.trend.parts[rows]))
         own = Candidates(
             every.reports[:, [at]],
             every.tallies[[at]],
@@ -68,15 +69,14 @@ class Guard:
         )
         gains, tolerance = own.reports[:, 0, GAIN], float(own.tolerances[0])
         tests: dict[int, NodeTest] = {}
-        while (feature := int(self.plan.choose(own)[0])) >= 0 and gains[
-            feature
-        ] >= least - tolerance:
+        least = max(least - tolerance, tolerance)
+        while (feature := int(self.plan.choose(own)[0])) >= 0 and gains[feature] >= least:
             if feature in tests:
                 if near.split(tests[feature], rows):
                     return float(gains[feature])
                 gains[feature] = NO_GAIN
                 continue
-            found = best_allowed(near, feature, rows, tallies, self.plan.rules, tolerance)
+            found = best_allowed(near, feature, rows, parts, self.plan.rules, least, tolerance)
             gains[feature], tests[feature] = found or (NO_GAIN, _NO_TEST)
             if len(tests) == _MOST_FEATURES:
                 gains[~np.isin(np.arange(len(gains)), list(tests))] = NO_GAIN

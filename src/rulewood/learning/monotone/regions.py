@@ -28,8 +28,9 @@ class Span(NamedTuple):
     def __and__(self, other: "Span") -> "Span":
         return Span(max(self.low, other.low), min(self.high, other.high), self.mask & other.mask)
 
-    def __bool__(self) -> bool:
-        return self.low < self.high or bool(self.mask)
+    def meets(self, other: "Span") -> bool:
+        shared = self.mask & other.mask
+        return bool(shared) or max(self.low, other.low) < min(self.high, other.high)
 
 
 _ANY, _NUMBERS = Span(), Span(mask=0)
@@ -58,10 +59,12 @@ class NodeTest(NamedTuple):
 
     def branches(self, training: Training, rows: Array) -> Array:
         """Each row's branch, or -1 if its value is missing."""
-        values = training.variables[self.feature].values[rows].astype(float)
-        if not training.grid.levels[self.feature]:
-            return np.where(np.isnan(values), -1, values > self.cut)
-        return np.where(values == 0, -1, ~np.isin(values, self.listed) & (self.cut < math.inf))
+        values = training.variables[self.feature].values.take(rows)
+        if not (levels := training.grid.levels[self.feature]):
+            return np.where(np.isnan(values), -1, values.astype(float) > self.cut)
+        by_code = np.full(levels + 1, int(self.cut < math.inf))
+        by_code[list(self.listed)], by_code[0] = 0, -1
+        return by_code.take(values)
 
 
 @define(eq=False)
@@ -97,47 +100,43 @@ class Neighbours:
     def of(cls, training: Training, trend: Trend, leaf: Region) -> "Neighbours":
         found = list(_reachable(training, leaf))
         regions, moves, signs = zip(*found, strict=True) if found else ((), (), ())
-        width = trend.measures(trend.parts[:1]).shape[1]
-        measures = np.array([it.measures for it in regions]).reshape(-1, width)
-        return cls(training, trend, leaf, regions, moves, np.array(signs), measures)
+        measures = np.array([it.measures for it in regions]).reshape(-1, trend.width)
+        return cls(training, trend, leaf, regions, moves, np.array(signs)[:, None], measures)
+
+    def clashes(self, measures: Array) -> Array:
+        """[node, neighbour]: whether a child of the leaf with such measures is out of order."""
+        return ~self.trend.in_order(self.signs * measures[:, None], self.signs * self.measures)
 
     def spans(self, feature: int) -> list[Span]:
         """For each, the leaf's values of a feature from which it can be reached."""
         own = self.leaf.span(feature)
-        return [
-            own & (_NUMBERS if move == feature else region.span(feature))
+        theirs = [
+            _NUMBERS if move == feature else region.span(feature)
             for region, move in zip(self.regions, self.moves, strict=True)
         ]
+        return [own if it is _ANY else own & it for it in theirs]
 
     def split(self, test: NodeTest, rows: Array) -> bool:
         """Give the leaf this test, if that keeps every direction. Where no row is missing, the
         missing values may take the other branch."""
         branches, parts = test.branches(self.training, rows), self.trend.parts[rows]
         right = np.where(branches < 0, test.otherwise, branches) == 1
-        measures = self.trend.measures(np.stack((~right @ parts, right @ parts)))
+        measures = self.trend.measures(np.array((~right, right)) @ parts)
         sign = self.training.variables[test.feature].direction * (test.cut < math.inf)
         if sign and not self.trend.in_order(*(sign * measures)):
             return False
         is_free = not test.listed and test.cut < math.inf and branches.min() >= 0
-        reaches, signs = self.spans(test.feature), self.signs[:, None]
-        clashes = [
-            np.flatnonzero(~self.trend.in_order(signs * own, signs * self.measures)).tolist()
-            for own in measures
-        ]
+        clashes = np.argwhere(self.clashes(measures)).tolist()
+        leaf, reaches = self.leaf, self.spans(test.feature) if clashes else []
         for tried in [test, test._replace(otherwise=1 - test.otherwise)][: 1 + is_free]:
-            spans, leaf = tried.spans(self.training), self.leaf
-            if not any(
-                span & reaches[at] for span, own in zip(spans, clashes, strict=True) for at in own
-            ):
-                leaf.test, leaf.children = (
-                    tried,
-                    [
-                        Region(
-                            leaf.spans | {test.feature: leaf.span(test.feature) & span}, own, leaf
-                        )
-                        for span, own in zip(spans, measures, strict=True)
-                    ],
-                )
+            spans = tried.spans(self.training)
+            if not any(spans[side].meets(reaches[at]) for side, at in clashes):
+                narrowed = [{test.feature: leaf.span(test.feature) & span} for span in spans]
+                leaf.test = tried
+                leaf.children = [
+                    Region(leaf.spans | own, measures[side], leaf)
+                    for side, own in enumerate(narrowed)
+                ]
                 return True
         return False
 
@@ -148,7 +147,7 @@ def _reachable(training: Training, leaf: Region) -> Iterator[tuple[Region, int, 
     while (fork := node.parent) is not None and fork.test is not None:
         moved, side, node = fork.test.feature, fork.children.index(node), fork
         sign = training.variables[moved].direction * (1 - 2 * side)
-        if not sign or fork.test.cut == math.inf or not leaf.span(moved) & _NUMBERS:
+        if not sign or fork.test.cut == math.inf or not leaf.span(moved).meets(_NUMBERS):
             continue
         todo = [fork.children[1 - side]]
         while todo:
@@ -157,4 +156,4 @@ def _reachable(training: Training, leaf: Region) -> Iterator[tuple[Region, int, 
             if other.test is not None:
                 feature = other.test.feature
                 own = _NUMBERS if feature == moved else leaf.span(feature)
-                todo += [it for it in other.children if own & it.spans[feature]]
+                todo += [it for it in other.children if own.meets(it.spans[feature])]

@@ -16,8 +16,9 @@ def directed(start: Tree, features: Sequence[str], options: Options) -> tuple[li
     A `let` that reads a feature with a direction could undo it, so no hole tests one.
     """
     asked = {*options.rises, *options.falls}
+    bound = with_readers(start, asked)
     for ref in refs_in(start.root):
-        if ref.name in with_readers(start, asked):
+        if ref.name in bound:
             raise RulewoodError(
                 f"the rules in {spelt('start')} test `{ref.name}`, so no filling of their holes is "
                 f"sure to follow {spelt('rises' if options.rises else 'falls')}. Write the "
@@ -36,7 +37,8 @@ def directed(start: Tree, features: Sequence[str], options: Options) -> tuple[li
             positive=options.positive if asked else None,
         )
     named = {*options.rises, *options.falls}
-    return [it for it in features if it not in with_readers(start, named) - named], options
+    readers = with_readers(start, named) - named
+    return [it for it in features if it not in readers], options
 
 
 def with_readers(tree: Tree, names: set[str]) -> set[str]:

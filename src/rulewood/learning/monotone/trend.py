@@ -9,6 +9,7 @@ from rulewood.errors import RulewoodError, listing
 from rulewood.learning.data.targets import class_named
 from rulewood.learning.data.variables import Variable
 from rulewood.learning.kernels.arrays import Array
+from rulewood.learning.objectives import RARE
 from rulewood.learning.options import Options, spelt
 from rulewood.notes import Note, OnNote
 from rulewood.run.labelled import Labelled
@@ -19,21 +20,7 @@ from rulewood.tree.values import Value
 # Leaves closer than this could change places when they are written with fewer digits.
 _SHARES_APART, _DEVIATIONS_APART = 2e-5, 4e-4
 _EQUAL = 1e-11
-_POSITIVE_WORDS = (
-    "true",
-    "1",
-    "yes",
-    "y",
-    "是",
-    "有",
-    "positive",
-    "阳性",
-    "bad",
-    "坏",
-    "违约",
-    "fraud",
-)
-_RARE = 0.15
+_POSITIVE_WORDS = "true 1 yes y 是 有 positive 阳性 bad 坏 违约 fraud"
 
 
 @frozen(eq=False)
@@ -50,6 +37,11 @@ class Trend:
     factors: Array | None = None
     sign: int = 1  # -1 if those classes are to fall as the lowest one rises
 
+    @property
+    def width(self) -> int:
+        """How many measures there are."""
+        return int(self.parts.shape[1]) - (self.factors is None)
+
     def measures(self, sums: Array) -> Array:
         """[node, measure], from sums of parts. Each measure must keep the directions."""
         means = sums[:, 1:] / np.where(sums[:, :1] > 0, sums[:, :1], 1)
@@ -62,7 +54,7 @@ class Trend:
     def in_order(self, lower: Array, higher: Array) -> Array:
         """For pairs of measures, whether the second will not be written as less than the first."""
         gaps = higher - lower
-        return np.all((gaps >= self.margin) | (abs(gaps) <= _EQUAL), axis=-1)
+        return np.asarray(((gaps >= self.margin) | (abs(gaps) <= _EQUAL)).all(axis=-1))
 
 
 def with_directions(variables: Sequence[Variable], options: Options) -> list[Variable]:
@@ -113,8 +105,9 @@ def _positive(target: Target, weights: Array, options: Options, note: OnNote) ->
         return classes.index(class_named(options.positive, target, "positive"))
     if target.ordered or len(classes) == 1:
         return len(classes) - 1
-    found = [at for at, it in enumerate(classes) if literal_text(it).lower() in _POSITIVE_WORDS]
-    found = found or np.flatnonzero(weights < _RARE * weights.sum()).tolist()
+    words = _POSITIVE_WORDS.split()
+    found = [at for at, it in enumerate(classes) if literal_text(it).lower() in words]
+    found = found or np.flatnonzero(weights < RARE * weights.sum()).tolist()
     if len(classes) != 2 or len(found) != 1:
         raise RulewoodError(
             f"say which class of `{target.name}` is to rise or fall, with {spelt('positive')}: "
