@@ -121,7 +121,7 @@ class Bar:
     """What an edit must clear. `baseline` is the loss of the best single decision."""
 
     evidence: float
-    baseline: float
+    baseline: Any  # an array, for samples of several sizes
 
     def margin(self, sums: Array, cost: Cost) -> Any:
         """By how much edits clear the bar; 0 or less if they do not."""

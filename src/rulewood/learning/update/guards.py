@@ -74,7 +74,10 @@ class Guards:
 
     def veto(self, by_node: RowsByNode, at: int, new: Node) -> Veto | None:
         """What stands against putting a node in another's place, if anything does."""
-        if (by_node.draws(new, by_node.rows(at)).sum(axis=1) > by_node.spare).any():
+        scorer, rows = by_node.scorer, by_node.rows(at)
+        if len(by_node.spare) and by_node.overdraws(
+            by_node.draws_by(scorer.decided_under(new, rows), rows)
+        ):
             return Veto("over-budget", ())
         if any(self._unobserved) and self._disturbs_unobserved(by_node, at, new):
             return Veto("no-outcomes", ())
@@ -110,7 +113,7 @@ class Guards:
             return [pin.name or "" for pin in pins if outcome_key(pin) in lost]
         rows = by_node.rows(at)
         before = _pin_numbers(old)[by_node.reached[rows] - by_node.leaves_under(at).start]
-        after = _pin_numbers(new)[by_node.scorer.reach(new, rows)]
+        after = _pin_numbers(new)[by_node.scorer.router.reach(new, rows)]
         free, numbers = self._freed(old, new), np.append(before, after)[np.tile(before != after, 2)]
         emptied = set(before.tolist()) - set(after.tolist())
         if moved := [

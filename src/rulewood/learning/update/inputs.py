@@ -98,7 +98,8 @@ def inputs_for(tree: Tree, rows: Labelled, request: Request) -> Inputs:
     own |= {it.name for it in tree.features + tree.lets} | set(request.added)
     barred = {it.name for it in (*rows.targets, *tree.targets)} | set(request.ignored)
     allowed = own | (set(rows.table.columns) - {request.weight} if request.every_column else set())
-    features = tuple([name for name in rows.table.columns if name in allowed - barred])
+    allowed -= barred
+    features = tuple([name for name in rows.table.columns if name in allowed])
     mine = [rows.table.columns[name] for name in features if name in own]
     ids = [it.name for it in mine if looks_like_row_id(variable_of(it, False))]
     listed = set(category_names(tree))

@@ -8,23 +8,32 @@ import numpy as np
 from rulewood.learning.data.variables import places_in_order
 from rulewood.learning.kernels.arrays import Array
 from rulewood.learning.plain_limits import round_limits
-from rulewood.learning.update.evidence import MOVING, SQUARES, Bar, net, parts_of, steady
+from rulewood.learning.update.evidence import (
+    BETTER,
+    MOVING,
+    SQUARES,
+    Bar,
+    net,
+    parts_of,
+    steady,
+    sums_by,
+)
 from rulewood.table.columns import Column
 from rulewood.tree.conditions import Compare
 from rulewood.tree.values import Value, as_number
 
 _SLACK = 2  # in noisy data, a rounder limit may lose what about this many clear rows would gain
+_WORTH_A_BOUND = 2_000  # rows
+_RINGS = 1024  # 32 for each doubling of the distance from the limit
 
 
 class _Cuts:
     """Cut k puts the k lowest values below the limit. `sums[:, k]` is what moving there gains."""
 
-    def __init__(
-        self, test: Compare, old: float, values: Array, gains: Array, draws: Array
-    ) -> None:
+    def __init__(self, old: float, is_lax: bool, values: Array, gains: Array, draws: Array) -> None:
         order = np.argsort(values)
         self.values, self.gains = values[order], gains[order]
-        self.side: Any = "right" if test.op in ("<=", ">") else "left"
+        self.side: Any = "right" if is_lax else "left"
         self.old = old
         self.start = start = self.of(self.old)
         parts = np.vstack([parts_of(self.gains), draws[:, order]])
@@ -38,7 +47,8 @@ class _Cuts:
 
     def best(self, bar: Bar) -> int | None:
         """The cut that gains most, of those that clear the bar; in a tie, the nearest."""
-        between = np.concatenate(([True], self.values[1:] > self.values[:-1], [True]))
+        between = np.ones(len(self.values) + 1, bool)
+        between[1:-1] = self.values[1:] > self.values[:-1]
         cuts = np.flatnonzero(between & (net(self.sums) > 0))
         cuts = cuts[bar.margin(self.sums[:, cuts], MOVING) > 0]
         if not len(cuts):
@@ -67,9 +77,12 @@ def moves(
     steps = column.order if column.kind in ("text", "boolean") else None
     number: Callable[[Value], float] = steps.index if steps else _number
     values = places_in_order(column).astype(float) if steps else column.floats()
-    if not (placed := ~np.isnan(values)).any():
+    if (unplaced := np.isnan(values)).any():
+        values, gains, draws = values[~unplaced], gains[~unplaced], draws[:, ~unplaced]
+    old, is_lax = number(test.value), test.op in ("<=", ">")
+    if len(values) >= _WORTH_A_BOUND and not _may_clear(bar, values, gains, old, is_lax):
         return
-    cuts = _Cuts(test, number(test.value), values[placed], gains[placed], draws[:, placed])
+    cuts = _Cuts(old, is_lax, values, gains, draws)
     if (best := cuts.best(bar)) is None:
         return
     around = cuts.values[max(best - 1, 0) : best + 1]
@@ -80,7 +93,7 @@ def moves(
         [list(range(len(steps)))]
         if steps
         else (
-            [limit for limit, strict in limits if strict == (cuts.side == "left")]
+            [limit for limit, strict in limits if strict != is_lax]
             for limits in round_limits(column, around[0], around[-1])
         )
     )
@@ -91,6 +104,19 @@ def moves(
     for value in (it for it in claimed if not steps or it in steps):
         if min(cuts.old, limit) < number(value) < max(cuts.old, limit):
             yield value, cuts.sums[:, cuts.of(number(value))]
+
+
+def _may_clear(bar: Bar, values: Array, gains: Array, old: float, is_lax: bool) -> bool:
+    """Most limits should stay, and that shows without a sort. The rows go into rings around the
+    limit, and a move that ends in one gets at best all of its gains and none of its losses."""
+    with np.errstate(over="ignore"):
+        rings = np.abs(values - old).view(np.int64) >> 47  # a float's bits are in its order
+    rings = np.maximum(rings - (rings.max() - _RINGS + 1), 0)
+    rings += _RINGS * (values > old if is_lax else values >= old)
+    own = sums_by(rings, gains, 2 * _RINGS).reshape(-1, 2, _RINGS)
+    at_best = own.cumsum(axis=2) - own
+    at_best[BETTER] += own[BETTER]
+    return bool((bar.margin(at_best, MOVING) > 0).any())
 
 
 def _plainest(

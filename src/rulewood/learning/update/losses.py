@@ -9,20 +9,16 @@ from attrs import evolve
 from rulewood.learning.data.folds import row_hashes, shuffled
 from rulewood.learning.data.training import Training
 from rulewood.learning.grow.batches import batch_of, summary_of
-from rulewood.learning.grow.to_nodes import declarations_of
 from rulewood.learning.grow.totals import Totals, decisions_of
 from rulewood.learning.kernels.arrays import FIRST, Array
 from rulewood.learning.purpose.aim import Aim
 from rulewood.learning.update.evidence import Bar, steady
-from rulewood.run.engine.routing import part_of, reach
+from rulewood.learning.update.router import Router
 from rulewood.run.labelled import Labelled
-from rulewood.table.columns import Table
-from rulewood.tree.conditions import Condition, Test
-from rulewood.tree.nodes import If, Leaf, Node, Tree, decided_leaves
-from rulewood.tree.schema import schema_of
+from rulewood.tree.nodes import Leaf, Node, Tree, decided_leaves
 from rulewood.tree.values import Value
-from rulewood.tree.walks import tests_under
 
+_LARGE_TABLE = 20_000  # rows
 _GOLDEN_STEP = np.uint32(0x9E3779B1)
 
 
@@ -36,13 +32,7 @@ class Scorer:
     aim: Aim | None = None
 
     def __init__(self, tree: Tree, examples: Labelled, training: Training, evidence: float) -> None:
-        self.row_weights = examples.row_weights
-        known = schema_of(tree).kinds
-        ordered = [
-            at for at, it in enumerate(training.variables) if it.steps and it.name not in known
-        ]
-        added = declarations_of(training, np.array(ordered, int))  # whose tests need their order
-        self._tree = evolve(tree, declarations=[*added, *tree.declarations])
+        self.row_weights, self.router = examples.row_weights, Router(tree, examples.table, training)
         self.table, self.weights, self.training = examples.table, examples.weights, training
         numbers = training.labels.numbers
         self.sds = [float(steady((own - own.min()).std())) for own in numbers]
@@ -54,6 +44,11 @@ class Scorer:
         rows = training.all_rows()
         constant = self.decisions(self.best_leaves([rows]))
         self.bar = Bar(evidence, float(self.losses(constant, rows).sum()))
+
+    @property
+    def is_large(self) -> bool:
+        """Whether the rows are so many that searches take short cuts."""
+        return self.training.height >= _LARGE_TABLE
 
     def best_leaves(self, groups: Sequence[Array]) -> list[Leaf]:
         """For each group of rows, the leaf that a learner would make."""
@@ -71,7 +66,8 @@ class Scorer:
         """Each row's weight, times the number of targets that are wrong or their squared error."""
         truth = self.truth.take(rows, axis=1)
         if self.training.regression:
-            errors = np.square(np.clip(truth - decided, -1e70, 1e70))
+            errors = np.subtract(truth, decided, out=truth).clip(-1e70, 1e70, out=truth)
+            errors *= errors
         else:
             errors = truth != decided
         losses = errors[0].astype(float, copy=False) if len(errors) == 1 else errors.sum(0, float)
@@ -86,7 +82,7 @@ class Scorer:
         decided = self.decisions(decided_leaves(node))
         if isinstance(node, Leaf):
             return np.broadcast_to(decided, (len(decided), len(rows)))
-        return decided.take(self.reach(node, rows), axis=1)
+        return decided.take(self.router.reach(node, rows), axis=1)
 
     @property
     def labels(self) -> dict[int, Value]:
@@ -116,25 +112,6 @@ class Scorer:
         channels, count = self.truth.ravel(), self.training.offsets[-1]
         totals = np.bincount(channels, np.tile(self.weights, len(self.truth)), count)
         return totals / np.maximum(np.bincount(channels, minlength=count), 1)
-
-    def reach(self, node: Node, rows: Array | None = None) -> Array:
-        """The leaf under a node that each of these rows, or of all, would reach."""
-        tree, table = self._part(node, rows)
-        return reach(tree, table)
-
-    def holds(self, condition: Condition, rows: Array) -> Array:
-        return self.reach(If(condition, 0, 1), rows) == 0
-
-    def _part(self, node: Node, rows: Array | None) -> tuple[Tree, Table]:
-        """Plain tests run on their own columns alone, those of `let`s included."""
-        tests, order_of = list(tests_under(node)), schema_of(self._tree).order_of
-        names = [it.feature for it in tests if isinstance(it, Test) and not order_of(it.feature)]
-        if len(names) == len(tests) and all(leaf.is_fixed for leaf in decided_leaves(node)):
-            columns = {name: self.table.columns[name] for name in names}
-            tree, table = Tree(node), evolve(self.table, columns=columns)
-        else:
-            tree, table = part_of(self._tree, node), self.table
-        return tree, table if rows is None else table.take(rows)
 
     def sample(self, rows: Array, size: int) -> Array:
         """So many of the rows, chosen by their contents, unless there are not twice as many."""

@@ -11,7 +11,7 @@ from rulewood.learning.purpose.aim import Aim
 from rulewood.learning.purpose.rows import AllRows, unseen_rows
 from rulewood.learning.update.evidence import Bar, steady
 from rulewood.learning.update.losses import Scorer
-from rulewood.run.engine.routing import reach
+from rulewood.learning.update.router import Router
 from rulewood.run.purpose import leaf_decisions
 from rulewood.tree.nodes import Leaf, Tree, decided_leaves
 from rulewood.tree.values import Value
@@ -31,8 +31,8 @@ class PayoffScorer(Scorer):
     ) -> None:
         self._tree, self.table, self.training, self.aim = tree, rows.table, training, aim
         self.weights = self.row_weights = rows.weights
-        self.weighs_classes = True
-        reached, self._codes = reach(tree, rows.table), rows.codes
+        self.weighs_classes, self.router = True, Router(tree, rows.table, training)
+        reached, self._codes = self.router.reach(tree.root), rows.codes
         unseen = unseen_rows(tree, rows, reached)
         had = self.decisions(decided_leaves(tree))[0, reached]
         self._columns = np.where(unseen, rows.width + 1 + had, rows.codes)
@@ -59,7 +59,8 @@ class PayoffScorer(Scorer):
         return leaf_decisions(ends, self._tree)[None]
 
     def losses(self, decided: Array, rows: Array) -> Array:
-        return self._losses[decided[0], self._columns.take(rows)] * self.weights.take(rows)
+        cells = decided[0] * self._losses.shape[1] + self._columns.take(rows)
+        return self._losses.take(cells) * self.weights.take(rows)
 
     def earnings(self, decided: Array, rows: Array) -> Array:
         return self._amounts[decided[0], self._codes.take(rows)] * self.weights.take(rows)

@@ -44,26 +44,41 @@ class Ranking:
     """Keeps the candidates from round to round, since most nodes and their rows stay the same."""
 
     def __init__(self, tree: Tree, scorer: Scorer, growth: Search) -> None:
-        self._bar, self._growth = scorer.bar, growth
+        self._bar, self._growth, self._puts_off = scorer.bar, growth, scorer.is_large
         self._claimed = _claimed_limits(tree)
         self._routes: dict[Hashable, int] = {}
         self._known: dict[tuple[int, int], tuple[Node, dict[Search, list[Candidate]]]] = {}
+        self._fruitless: dict[tuple[int, Search], Node] = {}
 
     def best_first(self, by_node: RowsByNode, is_free: Callable[[int], bool]) -> Iterator[Offer]:
         """The edits that clear the bar, at nodes that are still free when their turn comes.
 
         No edit gains more than its node loses, so a very large one need not wait for lesser nodes.
+        And a search that found nothing seldom does once an edit above has taken a few of its rows.
+        On a large table, it is repeated only when no other edit is left.
         """
         keys = list(zip(map(id, by_node.nodes), by_node.routes(self._routes), strict=True))
         kept = () if len(by_node.spare) else keys  # what a budget has left bears on every node
         self._known = {key: self._known[key] for key in kept if key in self._known}
         sites = [at for at in range(len(keys)) if self._bar.within_reach(by_node.wrong_rows(at))]
         queue, major = _Queue(by_node, is_free), by_node.total_loss / 8
+        searches: dict[Search, float] = {self._retestings: _WORTHY_PART, self._other_edits: 1}
+        put_off = set(self._fruitless) if self._puts_off else set()
         for least, most in (major, math.inf), (0, major):
-            for search, part in (self._retestings, _WORTHY_PART), (self._other_edits, 1):
-                wave = [at for at in sites if least <= max(by_node.loss_under(at), 0) / part < most]
-                self._enqueue(by_node, search, {at: keys[at] for at in wave if is_free(at)}, queue)
+            for search, part in searches.items():
+                wave = {
+                    at: keys[at]
+                    for at in sites
+                    if least <= max(by_node.loss_under(at), 0) / part < most
+                    if is_free(at) and (keys[at][0], search) not in put_off
+                }
+                self._enqueue(by_node, search, wave, queue)
             yield from queue.down_to(least)
+        if is_free(0):
+            for search in searches:
+                wave = {at: keys[at] for at in sites if (keys[at][0], search) in put_off}
+                self._enqueue(by_node, search, wave, queue)
+            yield from queue.down_to(0)
 
     def _enqueue(
         self,
@@ -84,6 +99,10 @@ class Ranking:
                     known[at][search].append(Candidate(*proposal))
         for at in keys:
             queue.add(at, known[at][search])
+            if known[at][search]:
+                self._fruitless.pop((keys[at][0], search), None)
+            else:
+                self._fruitless[keys[at][0], search] = by_node.nodes[at]
 
     def _retestings(self, by_node: RowsByNode, sites: list[int]) -> Iterator[tuple[int, Proposal]]:
         return ((at, it) for at in sites for it in retestings(by_node, at, self._claimed))

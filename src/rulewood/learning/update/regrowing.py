@@ -26,7 +26,6 @@ _GROWTH = Options(algorithm="cart", max_leaves=12)
 _MOST_SEEDS, _MOST_ROWS = 256, 4_000_000  # grown at once
 
 # On a large table, a shallow tree from a sample shows whether it is worth growing one in full.
-_LARGE_TABLE = 20_000
 _TRIAL = Options(algorithm="cart", max_depth=3)
 _ROWS_FOR_A_TRIAL, _ROWS_FOR_A_TEST = 1_500, 6_000
 
@@ -39,7 +38,7 @@ class _Pruning(NamedTuple):
 
 def regrowths(by_node: RowsByNode, nodes: Sequence[int]) -> Iterator[tuple[int, Proposal]]:
     """For each node, the best new subtree, and the best test to put above it."""
-    trial = by_node.scorer.training.height >= _LARGE_TABLE
+    trial = by_node.scorer.is_large
     for batch in _batches([Site(at, by_node.rows(at)) for at in nodes]):
         if not (sites := _sites(by_node, batch, trial)):
             continue
@@ -103,32 +102,36 @@ def _grown(
     np.add.at(added.T, parents[sketch.roots :], sums.T[sketch.roots :])
     useful, trees = np.flatnonzero(prices), sketch.tree_of()
     useful = useful[np.lexsort((-prices[useful], trees[useful]))]
+    # [site, k]: each tree as a leaf, and then its splits from the most useful down.
     starts = offsets_of(np.bincount(trees[useful], minlength=sketch.roots))
-    choices, prunings = choices_in(by_node.scorer.training, sketch), []
-    for root, site in enumerate(sites):
-        splits = useful[starts[root] : starts[root + 1]]
-        steps = np.column_stack((sums[:, root], added[:, splits])).cumsum(axis=1)
-        prunings.append(_best_pruning(by_node, site, steps, choices[splits], prices[splits]))
+    places = trees[useful], 1 + np.arange(len(useful)) - starts[trees[useful]]
+    steps = np.zeros((len(sums), sketch.roots, 1 + np.diff(starts).max()))
+    choices, worths = np.zeros((2, *steps.shape[1:]))
+    steps[:, :, 0], steps[:, *places] = sums[:, : sketch.roots], added[:, useful]
+    choices[places] = choices_in(by_node.scorer.training, sketch)[useful]
+    worths[:, 0], worths[places] = np.inf, prices[useful]
+    prunings = _best_prunings(by_node, sites, steps.cumsum(axis=2), choices.cumsum(axis=1), worths)
     return sketch, prices, prunings
 
 
-def _best_pruning(
-    by_node: RowsByNode, site: Site, steps: Array, choices: Array, prices: Array
-) -> _Pruning:
-    """`steps[:, k]` is the sums with the first k splits. Those of one price come or go together."""
-    if net(steps[:, -1]) <= 0:
-        return _Pruning(0, 0, Cost(1))
-    bar = evolve(by_node.scorer.bar, baseline=by_node.scorer.bar.baseline / site.scale)
-    costs = site.cost(by_node, np.append(0, choices.cumsum()), np.arange(len(prices) + 1))
-    prices = np.append(np.inf, prices)
-    sizes = np.flatnonzero(prices > np.append(prices[1:], 0))
-    size = int(sizes[steady(bar.margin(steps, costs)[sizes]).argmax()])
-    cost = Cost(float(costs.choices[size]), int(costs.tests[size]))
-    only_relabels = size == 0 and isinstance(by_node.nodes[site.at], Leaf)
-    if only_relabels or not bar.rank(steps[:, size], cost):
-        return _Pruning(0, 0, cost)
-    rank = by_node.scorer.bar.rank(steps[:, size] * site.scale, cost)
-    return _Pruning(rank, prices[size], cost)
+def _best_prunings(
+    by_node: RowsByNode, sites: Sequence[Site], steps: Array, choices: Array, prices: Array
+) -> list[_Pruning]:
+    """`steps[:, site, k]` is the sums with its first k splits. Those of one price go together."""
+    bar, tests = by_node.scorer.bar, np.arange(prices.shape[1])
+    scales = np.array([[site.scale] for site in sites])
+    costs = [site.cost(by_node, own, tests) for site, own in zip(sites, choices, strict=True)]
+    every = Cost(np.array([it.choices for it in costs]), np.array([it.tests for it in costs]))
+    margins = evolve(bar, baseline=bar.baseline / scales).margin(steps, every)
+    margins[np.diff(prices, append=0) == 0] = -np.inf
+    prunings = []
+    for at, (site, size) in enumerate(zip(sites, steady(margins).argmax(axis=1), strict=True)):
+        cost = Cost(float(every.choices[at, size]), int(every.tests[at, size]))
+        only_relabels = size == 0 and isinstance(by_node.nodes[site.at], Leaf)
+        is_worthy = margins[at, size] > 0 and not only_relabels
+        rank = bar.rank(steps[:, at, size] * site.scale, cost) if is_worthy else 0
+        prunings.append(_Pruning(rank, prices[at, size], cost))
+    return prunings
 
 
 def _sums_as_leaves(by_node: RowsByNode, sketch: Sketch, groups: Sequence[Array]) -> Array:

@@ -24,6 +24,7 @@ from rulewood.learning.update.limits import moves
 from rulewood.learning.update.regrowing import described
 from rulewood.learning.update.rows_by_node import RowsByNode
 from rulewood.reason.wording import quoted
+from rulewood.table.columns import Column
 from rulewood.text.printer import literal_text
 from rulewood.tree.conditions import (
     And,
@@ -81,25 +82,29 @@ class _IfEdits:
     ) -> None:
         self.by_node, self.scorer, self.at, self.node = by_node, by_node.scorer, at, node
         self.claimed, self.rows = claimed, by_node.rows(at)
-        pairs = list(zip(by_node.index.children[at], children(node)[::-1], strict=True))
-        self.sides = [self._gains_of_leaving(*pair) for pair in pairs]
-        gains = np.concatenate(self.sides)
-        draws = np.hstack([by_node.draws(other, by_node.rows(child)) for child, other in pairs])
-        matter = np.flatnonzero((gains != 0) | draws.any(axis=0))
+        pairs = zip(by_node.index.children[at], children(node)[::-1], strict=True)
+        self.sides = [self._leaving(*pair) for pair in pairs]
+        gains, draws = map(np.hstack, zip(*self.sides, strict=True))
+        minds = (gains != 0) | draws.any(axis=0)
+        matter = slice(None) if minds.all() else np.flatnonzero(minds)
         self.rows, self.gains, self.draws = self.rows[matter], gains[matter], draws[:, matter]
-        self.passed = matter < len(self.sides[0])
+        self.passed = np.repeat([True, False], [len(own) for own, _ in self.sides])[matter]
 
-    def _gains_of_leaving(self, child: int, other: Node) -> Array:
-        rows = self.by_node.rows(child)
-        if self.scorer.bar.within_reach(self.by_node.wrong_rows(child)):
-            return self.by_node.gains(other, rows)
-        return -self.scorer.weights.take(rows)  # too few are wrong to be worth sending elsewhere
+    def _leaving(self, child: int, other: Node) -> tuple[Array, Array]:
+        by_node, rows = self.by_node, self.by_node.rows(child)
+        is_worthy = self.scorer.bar.within_reach(by_node.wrong_rows(child))
+        if not (is_worthy or len(by_node.spare)):  # too few are wrong to be worth sending elsewhere
+            return -self.scorer.weights.take(rows), np.zeros((0, len(rows)))
+        decided = self.scorer.decided_under(other, rows)
+        gains = by_node.gains_by(decided, rows) if is_worthy else -self.scorer.weights.take(rows)
+        return gains, by_node.draws_by(decided, rows)
 
     def proposals(self) -> Iterator[Proposal]:
         if not self.scorer.bar.within_reach(np.count_nonzero(self.gains > 0)):
             return
-        for branch in 0, 1:
-            yield from _only_branch(self.by_node, self.at, branch, self.sides[1 - branch])
+        for branch, (gains, draws) in enumerate(self.sides[::-1]):
+            if not self.by_node.overdraws(draws):
+                yield from _only_branch(self.by_node, self.at, branch, gains)
         for part, put in _parts(self.node.condition, lambda whole: whole):
             if isinstance(part, And | Or):
                 yield from self._shorter(part, put)
@@ -110,6 +115,9 @@ class _IfEdits:
             elif isinstance(part, Compare | In):
                 yield from self._memberships(part, put)
 
+    def _holds(self, condition: Condition) -> Array:
+        return self.scorer.router.holds(condition, self.rows)
+
     def _edit(self, kind: str, condition: Condition, *rest: Any) -> Edit:
         return Edit(kind, evolve(self.node, condition=condition), *rest)
 
@@ -117,18 +125,24 @@ class _IfEdits:
         join, operands = all_of if isinstance(junction, And) else any_of, junction.operands
         for place, operand in enumerate(operands):
             condition = put(join([*operands[:place], *operands[place + 1 :]]))
-            moved = self.scorer.holds(condition, self.rows) != self.passed
+            moved = np.flatnonzero(self._holds(condition) != self.passed)
+            if self.by_node.overdraws(self.draws[:, moved]):
+                continue
             cost = dropping(sum(1 for _ in tests_in(operand)))
             edit = self._edit("remove", condition, f"dropped {quoted(operand)}", cost)
             yield _proposed(self.by_node, sums_of(self.gains[moved]), edit)
 
-    def _decided_by(self, feature: str, put: Put) -> Array:
-        """Which rows would change sides if one test came out the other way."""
-        known = ~self.scorer.table.columns[feature].take(self.rows).missing()
-        true, false = put(Missing(feature, negated=True)), put(Missing(feature))
-        if isinstance(true, Missing):
-            return known
-        return known & (self.scorer.holds(true, self.rows) != self.scorer.holds(false, self.rows))
+    def _decided_by(self, feature: str, put: Put) -> tuple[Column, Array | slice]:
+        """The rows that would change sides if one test came out the other way, and their values."""
+        column, known = self.scorer.table.columns[feature], Missing(feature, negated=True)
+        if put(known) is known:  # the test is the whole condition
+            if not (missing := (own := column.take(self.rows)).missing()).any():
+                return own, slice(None)
+            decided = np.flatnonzero(~missing)
+        else:
+            true, false = (self._holds(put(it) & known) for it in (known, Missing(feature)))
+            decided = np.flatnonzero(true != false)
+        return column.take(self.rows[decided]), decided
 
     def _chain(self, chain: Between, put: Put) -> Iterator[Proposal]:
         low, high = chain.bounds
@@ -142,8 +156,7 @@ class _IfEdits:
     def _moves(
         self, test: Compare, put: Put, with_limit: Callable[[Value], Condition]
     ) -> Iterator[Proposal]:
-        decided = self._decided_by(test.feature, put)
-        column = self.scorer.table.columns[test.feature].take(self.rows[decided])
+        column, decided = self._decided_by(test.feature, put)
         noisy = self.by_node.wrong_rows(self.at)
         claimed = self.claimed.get(test.feature, [])
         gains, parts = self.gains[decided], self.draws[:, decided] / self.by_node.spare[:, None]
@@ -154,7 +167,7 @@ class _IfEdits:
     def _memberships(self, test: Compare | In, put: Put) -> Iterator[Proposal]:
         if (variable := _category(self.by_node, test.feature)) is None:
             return
-        decided = self._decided_by(test.feature, put)
+        _, decided = self._decided_by(test.feature, put)
         sums = _by_level(variable, self.rows[decided], self.gains[decided])
         cost_of = partial(regrouping, len(variable.levels))
         chosen = self.scorer.bar.best_few(sums, cost_of)

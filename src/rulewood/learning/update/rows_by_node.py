@@ -24,11 +24,11 @@ class RowsByNode:
         self.nodes = self.index.nodes
         self.leaves = decided_leaves(root)
         self.named = np.array([is_pinned(leaf) for leaf in self.leaves])
-        self.reached = reached = scorer.reach(root)
+        self.reached = reached = scorer.router.reach(root)
         self.decided = scorer.decisions(self.leaves).take(reached, axis=1)
         self.losses = scorer.losses(self.decided, scorer.training.all_rows())
         narrow = reached.astype(np.min_scalar_type(len(self.leaves)))  # these sort by radix
-        self._order = np.argsort(narrow, kind="stable").astype(np.uint32)
+        self._order = np.argsort(narrow, kind="stable")
         # Each of these counts what comes before a node or a leaf.
         self._leaves = [0, *accumulate(isinstance(node, Leaf) for node in self.nodes)]
         self._tests = [0, *accumulate(map(_own_tests, self.nodes))]
@@ -65,16 +65,20 @@ class RowsByNode:
 
     def gains(self, node: Node, rows: Array) -> Array:
         """What each of some rows would gain at another node."""
-        return self.losses.take(rows) - self.scorer.losses(
-            self.scorer.decided_under(node, rows), rows
-        )
+        return self.gains_by(self.scorer.decided_under(node, rows), rows)
 
-    def draws(self, node: Node, rows: Array) -> Array:
-        """[budget, row]: what each of some rows would take from each budget at another node."""
-        if (aim := self.scorer.aim) is None or not len(aim.limits):
+    def gains_by(self, decided: Array, rows: Array) -> Array:
+        return self.losses.take(rows) - self.scorer.losses(decided, rows)
+
+    def draws_by(self, decided: Array, rows: Array) -> Array:
+        """[budget, row]: what some rows would take from each budget, with other decisions."""
+        if (aim := self.scorer.aim) is None:
             return np.zeros((0, len(rows)))
-        new, old = self.scorer.decided_under(node, rows)[0], self.decided[0].take(rows)
-        return (aim.signs[:, new] - aim.signs[:, old]) * self.scorer.weights.take(rows)
+        new, old = (aim.signs.take(it, axis=1) for it in (decided[0], self.decided[0].take(rows)))
+        return (new - old) * self.scorer.weights.take(rows)
+
+    def overdraws(self, draws: Array) -> bool:
+        return bool((draws.sum(axis=1) > self.spare).any())
 
     @cached_property
     def spare(self) -> Array:

@@ -20,7 +20,7 @@ class Shares:
         """Whether another node would part this one's rows by their risk clearly less well."""
         rows = by_node.rows(at)
         old = self._losses(by_node.reached[rows] - by_node.leaves_under(at).start, rows)
-        return self._is_clear(self._losses(self.scorer.reach(new, rows), rows), old)
+        return self._is_clear(self._losses(self.scorer.router.reach(new, rows), rows), old)
 
     def supported(self, by_node: RowsByNode) -> set[int]:
         """The ids of the splits whose leaves clearly differ in their shares, and of those above."""

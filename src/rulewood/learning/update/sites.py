@@ -1,5 +1,6 @@
 """Where new tests might be grown: at a node, or on one side of a test that is put above it."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -40,7 +41,10 @@ class Site(NamedTuple):
     insertion: Insertion | None = None
 
     def sampled(self, by_node: RowsByNode, size: int) -> "Site":
-        rows = by_node.scorer.sample(self.rows, size)
+        """`size` rows would do for the whole table. An edit to a part must gain as much, so more
+        for each row, and fewer rows show that."""
+        share = len(self.rows) * self.scale / by_node.scorer.training.height
+        rows = by_node.scorer.sample(self.rows, round(size * math.sqrt(share)))
         return self._replace(rows=rows, scale=self.scale * len(self.rows) / len(rows))
 
     def cost(self, by_node: RowsByNode, choices: Any = 0, new_tests: Any = 0) -> Cost:
