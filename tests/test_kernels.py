@@ -22,7 +22,7 @@ from rulewood import kernels, precompile
 for module in pkgutil.walk_packages(rw.__path__, "rulewood."):
     if module.name != "rulewood.__main__":
         importlib.import_module(module.name)
-every = [it for it in kernels._OPTIONS if it is not kernels.peek]
+every = [it for it in kernels._OPTIONS if it not in kernels._INTRINSICS]
 called = {callee for it in every for callee in kernels._callees(it).values()}
 def loaded():
     return {(it, types) for it in every for types in kernels.compiled(it).signatures}

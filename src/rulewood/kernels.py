@@ -48,7 +48,18 @@ def peek(address: SupportsInt, dtype: type) -> Any:
     return _c_type(dtype).from_address(int(address)).value
 
 
-_OPTIONS[peek] = {}
+def numbers_at(address: SupportsInt, dtype: type) -> Any:
+    """The numbers from an address on, by index. Unlike with `peek`, a loop is vectorised."""
+    import ctypes
+
+    return ctypes.cast(int(address), ctypes.POINTER(_c_type(dtype)))
+
+
+def prefetch(address: SupportsInt) -> None:
+    """Hint that the memory at an address will soon be read. Any address is safe."""
+
+
+_OPTIONS[peek] = _OPTIONS[numbers_at] = _OPTIONS[prefetch] = {}
 
 
 @cache
@@ -64,6 +75,34 @@ def _compiled_peek(context: Any, address: Any, dtype: Any) -> Any:
         return builder.load(builder.inttoptr(arguments[0], pointer), align=1)
 
     return dtype.instance_type(address, dtype), generate
+
+
+def _compiled_numbers_at(context: Any, address: Any, dtype: Any) -> Any:
+    def generate(target: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.inttoptr(arguments[0], target.get_value_type(signature.return_type))
+
+    return import_module("numba").types.CPointer(dtype.instance_type)(address, dtype), generate
+
+
+def _compiled_prefetch(context: Any, address: Any) -> Any:
+    def generate(target: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        ir: Any = import_module("llvmlite.ir")
+        pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        form = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+        hint = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=form)
+        for_reading, second_cache, as_data = word(0), word(2), word(1)
+        where = builder.inttoptr(arguments[0], pointer)
+        builder.call(hint, [where, for_reading, second_cache, as_data])
+        return target.get_dummy_value()
+
+    return import_module("numba").types.none(address), generate
+
+
+_INTRINSICS: dict[object, Any] = {
+    peek: _compiled_peek,
+    numbers_at: _compiled_numbers_at,
+    prefetch: _compiled_prefetch,
+}
 
 
 def compiled(function: Function) -> Function:
@@ -146,8 +185,8 @@ def _dispatcher(function: Any) -> Any:
     from rulewood.kernel_cache import KernelCache
 
     numba: Any = import_module("numba")  # its type hints lack the private options
-    if function is peek:
-        return numba.extending.intrinsic(_compiled_peek)
+    if function in _INTRINSICS:
+        return numba.extending.intrinsic(_INTRINSICS[function])
     callees = {name: _dispatcher(callee) for name, callee in _callees(function).items()}
     twin = FunctionType(function.__code__, function.__globals__ | callees, function.__name__)
     twin.__qualname__ = _cache_name(function)

@@ -15,6 +15,7 @@ from rulewood.kernels import claim_compiling
 from rulewood.learning.kernels.engine import SMALL_TABLE
 from rulewood.learning.learn import learn
 from rulewood.run.predict import predict
+from rulewood.table.frames.text_codes import Chunk, chunk_codes
 from rulewood.text.parser import parse
 
 _MANY_ROWS = 500_000  # for which even the shortest rules are given to a kernel
@@ -40,11 +41,12 @@ def _jobs() -> list[tuple[int, Callable[..., Any]]]:
     table = {"x": x, "kind": np.array(list("abcd"))[kind], "y": np.where(rare, "yes", "no")}
     learning = partial(learn, table, "y")
     rows = {"x": np.resize([0, 2, np.nan], _MANY_ROWS)}
-    counted = learn({"x": [0, 2], "y": ["no", "yes"]}, "y", "cart", on_note=lambda note: None)
+    counted = learn({"x": range(64), "y": range(64)}, "y", "cart", on_note=lambda note: None)
     return [
         (1, partial(predict, counted, rows)),
         (1, partial(predict, counted, rows, "blend")),
         (2, partial(predict, parse("let z = x * x\nif z > 1 then yes else no"), rows)),
+        (1, lambda on_note: chunk_codes([Chunk(0, 0, 0, 0, 0)])),  # the build has no Polars
         (10, partial(learning, "cart", max_depth=4)),
         (3, partial(learning, "c45")),
         (2, learning),  # a rare class, so with the teacher

@@ -93,6 +93,24 @@ def test_numbers_of_every_width_compare_exactly(dtype, walker):
             assert [rw.predict_one(tree, {"x": value}) for value in values] == expected
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_a_deep_tree_reads_floats_however_they_lie(dtype, walker):
+    random, names = np.random.default_rng(0), list("abcdef")
+    grid = (random.integers(-50, 50, (1203, 6)) / 10).astype(dtype)
+    grid[random.random(grid.shape) < 0.05] = np.nan
+    known = dict(zip(names, grid.astype(float).round(1).T, strict=True))
+    tree = rw.learn(known | {"y": random.choice(list("pqr"), 1203)}, "y", "cart")
+    rows = [dict(zip(names, row, strict=True)) for row in grid.tolist()]
+    expected = [rw.predict_one(tree, row) for row in rows]
+    mixed = {
+        name: grid[:, at].astype(["f4", "f8"][at % 2] if dtype == "f4" else "f8")
+        for at, name in enumerate(names)
+    }
+    for data in grid, np.asfortranarray(grid), grid[::-1].copy()[::-1], grid.repeat(9, 1)[:, ::9]:
+        assert rw.predict(tree, data, columns=names).tolist() == expected
+    assert rw.predict(tree, mixed | {"a": grid[:, 0]}).tolist() == expected
+
+
 def test_columns_are_read_through_any_stride(walker):
     tree = rw.parse("if a > 3 and b < 12 then Y else N")
     grid = np.arange(20.0).reshape(10, 2)

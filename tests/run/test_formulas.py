@@ -74,6 +74,25 @@ def test_powers_overflow_and_infinities_agree_with_the_reference(walker):
         assert rw.predict(tree, rows) == wanted
 
 
+def test_a_difference_of_whole_numbers_has_no_margin_although_its_size_passes_2_to_the_53(walker):
+    tree = rw.parse("if a - b >= 50 then yes else no")
+    rows = [{"a": 6e15 + gap, "b": 6e15} for gap in (49, 50)]
+    assert rw.predict(tree, rows).tolist() == [rw.predict_one(tree, it) for it in rows]
+    assert rw.predict(tree, rows).tolist() == ["no", "yes"]
+
+
+@pytest.mark.parametrize("form", ["round({}, 2)", "{}", "({}) / y", "max({}, y)", "({}) ** 2"])
+def test_leaves_that_end_in_one_operation(form, walker):
+    first, second, third = map(form.format, ["x * 0.03", "x * 0.1 - 2.52", "y - x * 0.2"])
+    tree = rw.parse(
+        f"target t: number\nif x < 0 then 0 else if x < 3 then {first} else if y > 4 then {second} "
+        f"else if x > 7 then missing else if y < 1 then {first} else {third}"
+    )
+    rows = [{"x": x / 4, "y": y} for x in range(-2, 40) for y in (None, 0, 0.5, 2.5, 7)]
+    decisions = [exact.Evaluation(tree, row).decision() for row in rows]
+    assert all(map(agrees, rw.predict(tree, rows).tolist(), decisions))
+
+
 def test_two_columns_compare_exactly_beyond_float64():
     tree = rw.parse("if a > b then above else if a < b then below else same")
     data = {"a": np.array([2**53 + 1, 2**53, -(2**53) - 1]), "b": np.array([1.0, 1, -1]) * 2**53}

@@ -14,7 +14,7 @@ from rulewood.run.answers import answers_of
 from rulewood.run.blending import blended_decisions, blended_shares, shares_of
 from rulewood.run.engine.blend import blends
 from rulewood.run.engine.calculating import Floats, formulas_of
-from rulewood.run.engine.routing import answer, reach_and_compute
+from rulewood.run.engine.routing import answer, compute, reach_and_compute
 from rulewood.run.inputs import table_for
 from rulewood.run.rules import rules_of
 from rulewood.run.tallying.engines import engine_of
@@ -143,7 +143,7 @@ class Decisions:
     def _looked_up(self, position: int, classes: NDArray[Any] | None) -> NDArray[Any]:
         per_leaf = answers_of(self.tree)[position].per_leaf
         if position in formulas_of(self.tree).results:
-            found = self._routed[1][position]
+            found = (compute(self.tree, self.table) if self.once else self._routed[1])[position]
         else:
             found = self._per_row(per_leaf if classes is None else classes[per_leaf])
         rows, blended = self._blended

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from rulewood.run.engine.encoding import Positions
 from rulewood.run.engine.instructions import TOGETHER, Code
-from rulewood.tree.lowering.operations import DIGITS, LOG_SLACK, MOST_PLACES
+from rulewood.tree.lowering.operations import DIGITS, LOG_SLACK, MOST_PLACES, WHOLE_SIZE
 from rulewood.tree.values import EXACT_INTEGERS
 
 # `tidy` scales by the greatest power of ten that keeps the size below this; found by bisection.
@@ -25,7 +25,7 @@ def run_on_arrays(code: Code, sources: list[Positions], into: NDArray[np.float64
             given = [registers[it] if isinstance(it, int) else np.float64(it) for it in operands]
             registers[register] = operations[op](*given)
     for output, register in zip(into, code.outputs, strict=True):
-        output[:] = registers[register]
+        output[:] = registers[register] + 0.0  # so never -0.0
 
 
 def _finite(x: Any) -> Any:
@@ -47,7 +47,7 @@ def _nearest(x: Any, margin: Any) -> Any:
 
 
 def _margin(x: Any, size: Any, share: Any) -> Any:
-    is_exact = (x == np.floor(x)) & (size < EXACT_INTEGERS)
+    is_exact = (x == np.floor(x)) & (size < WHOLE_SIZE)
     return _unless_missing(x, np.where(is_exact, 0.0, share * size))
 
 
@@ -81,6 +81,8 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "margin": _margin,
     "tidy": _tidy,
     "compare": lambda first, second: np.where(first == second, 0.0, np.sign(first - second)),
+    "linear": lambda x, inner, offset, outer: (x * inner + offset) * outer,
+    "clip": np.clip,
     "add_scaled": lambda total, *parts: sum(_products(parts), total),
     "add_sizes": lambda total, *parts: sum(map(abs, _products(parts)), total),
     "select": lambda x, yes, no, low, high: np.where((low <= x) & (x <= high), yes, no),

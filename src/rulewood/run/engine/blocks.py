@@ -1,24 +1,24 @@
 """Blocks of rows for the kernels, read in place from columns of any type and stride."""
 
-import sys
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rulewood.kernels import compiled, inlined, peek
+from rulewood.kernels import inlined, numbers_at, peek, prefetch
 from rulewood.run.engine.encoding import Positions
-from rulewood.run.engine.steps import Steps
 
 _READABLE = tuple(map(np.dtype, ("f8", "f4", "i8", "i4", "i2", "i1")))
-_SMALL = 5_000  # rows that never wait for the compiler, however deep the tree
-_BLOCK_CELLS = 3_000  # so that a block stays in the core's nearest cache
+_BLOCK_CELLS = 4_000  # so that a block stays in the core's nearest cache
+_LINE = 64  # bytes that the cache takes from memory at once
+LANES = 8  # rows that are fetched, and that walk, together
 
 
 class Sources(NamedTuple):
-    """Where the columns lie in memory, for `gather`, and how many rows make a block."""
+    """Where the columns lie in memory, for `gather` and `fetch`, and how many rows make a block."""
 
     addresses: NDArray[np.int64]
+    lines: NDArray[np.int64]
     block: int
     columns: list[Positions]  # the addresses are good only while these are held
 
@@ -27,15 +27,8 @@ def sources_of(columns: list[Positions]) -> Sources:
     """One or more columns, ready for a kernel."""
     columns = list(map(_readable, columns))
     block = min(max(_BLOCK_CELLS // len(columns), 128), 512) // 8 * 8 | 8  # never a power of two
-    return Sources(np.array(list(map(_source, columns)), np.int64), block, columns)
-
-
-def repays(function: Any, rows: int, steps: int) -> bool:
-    """Whether so many rows, of so many steps each, are better given to a kernel than to NumPy."""
-    imported = "numba" in sys.modules  # importing it is most of the wait for a cached kernel
-    if imported and compiled(function).signatures:
-        return True
-    return rows > _SMALL and rows * steps >= (500_000 if imported else 3_000_000)
+    addresses = list(map(_source, columns))
+    return Sources(np.array(addresses, np.int64), _lines(addresses), block, columns)
 
 
 def _readable(column: Positions) -> Positions:
@@ -51,18 +44,42 @@ def _source(column: Positions) -> tuple[int, ...]:
     return (_READABLE.index(values.dtype), values.strides[0], *addresses)
 
 
-@inlined
-def _copy(address: int, stride: int, dtype: Any, size: int, into: Any) -> None:
-    if stride == size:  # a constant stride lets the compiler use vector instructions
-        for row in range(len(into)):
-            into[row] = peek(address + row * size, dtype)
-    else:
-        for row in range(len(into)):
-            into[row] = peek(address + row * stride, dtype)
+def _lines(sources: list[tuple[int, ...]]) -> NDArray[np.int64]:
+    """An address in each line of the cache that the first `LANES` rows take, with its stride."""
+    firsts = {address // _LINE: (address, stride) for _, stride, address, *_ in sources}
+    lines = {
+        (address + row * stride) // _LINE: (address + row * stride, stride)
+        for address, stride in firsts.values()
+        for row in range(0, LANES, max(_LINE // (abs(stride) or 1), 1))
+    }
+    return np.array(list(lines.values()), np.int64)
 
 
 @inlined
-def gather_column(source: Any, first: int, into: Any) -> None:
+def fetch(lines: Any, row: int) -> None:
+    """Have `LANES` rows brought from memory meanwhile. It cannot foresee so many columns itself."""
+    for at in range(len(lines)):
+        prefetch(lines[at, 0] + row * lines[at, 1])
+
+
+@inlined
+def gather(addresses: Any, first: int, count: int, block: int, cells: Any) -> None:
+    """Write the positions of `count` rows, from `first` on, to `cells[slot * block + row]`."""
+    for slot in range(len(addresses)):
+        _gather_column(addresses[slot], first, cells[slot * block : slot * block + count])
+
+
+@inlined
+def column_at(source: Any, first: int, room: Any) -> int:
+    """The address of one column's positions, from row `first` on: its own, or that of a copy."""
+    if source[0] == 0 and source[1] == 8 and not source[3]:
+        return int(source[2] + 8 * first)
+    _gather_column(source, first, room)
+    return int(np.int64(room.ctypes.data))
+
+
+@inlined
+def _gather_column(source: Any, first: int, into: Any) -> None:
     """Write one column's positions, from row `first` on."""
     dtype, stride, gaps, lookup = source[0], source[1], source[3], source[4]
     address = source[2] + first * stride
@@ -71,67 +88,35 @@ def gather_column(source: Any, first: int, into: Any) -> None:
     elif dtype == 1:
         _copy(address, stride, np.float32, 4, into)
     elif dtype == 2:
-        _copy(address, stride, np.int64, 8, into)
+        _copy_whole(address, stride, np.int64, 8, lookup, into)
     elif dtype == 3:
-        _copy(address, stride, np.int32, 4, into)
+        _copy_whole(address, stride, np.int32, 4, lookup, into)
     elif dtype == 4:
-        _copy(address, stride, np.int16, 2, into)
+        _copy_whole(address, stride, np.int16, 2, lookup, into)
     else:
-        _copy(address, stride, np.int8, 1, into)
-    if lookup:
-        for row in range(len(into)):
-            into[row] = peek(lookup + 8 * (max(int(into[row]), -1) + 1), np.float64)
+        _copy_whole(address, stride, np.int8, 1, lookup, into)
     if gaps:
+        is_gap = numbers_at(gaps + first, np.int8)
         for row in range(len(into)):
-            into[row] = np.nan if peek(gaps + first + row, np.int8) else into[row]
+            into[row] = np.nan if is_gap[row] else into[row]
 
 
 @inlined
-def gather_four(sources: Any, first: int, a: Any, b: Any, c: Any, d: Any) -> bool:
-    """The same for four columns at once, which memory serves faster; if all are plain and alike."""
-    dtype = sources[0, 0]
-    for at in range(4):
-        if sources[at, 0] != dtype or sources[at, 1] != 8 or sources[at, 3] or sources[at, 4]:
-            return False
-    if dtype == 0:
-        _copy_four(sources, 8 * first, np.float64, a, b, c, d)
-    elif dtype == 2:
-        _copy_four(sources, 8 * first, np.int64, a, b, c, d)
-    return bool(dtype in (0, 2))
+def _copy_whole(address: int, stride: int, dtype: Any, size: int, lookup: int, into: Any) -> None:
+    if not lookup:
+        _copy(address, stride, dtype, size, into)
+        return
+    for row in range(len(into)):
+        code = max(peek(address + row * stride, dtype), -1)
+        into[row] = peek(lookup + 8 * (code + 1), np.float64)
 
 
 @inlined
-def _copy_four(sources: Any, offset: int, dtype: Any, a: Any, b: Any, c: Any, d: Any) -> None:
-    p, q = sources[0, 2] + offset, sources[1, 2] + offset
-    r, s = sources[2, 2] + offset, sources[3, 2] + offset
-    for row in range(len(a)):
-        a[row], b[row] = peek(p + 8 * row, dtype), peek(q + 8 * row, dtype)
-        c[row], d[row] = peek(r + 8 * row, dtype), peek(s + 8 * row, dtype)
-
-
-@inlined
-def gather(addresses: Any, first: int, count: int, block: int, cells: Any) -> None:
-    """Write the positions of `count` rows, from `first` on, to `cells[slot * block + row]`."""
-    for slot in range(len(addresses)):
-        gather_column(addresses[slot], first, cells[slot * block : slot * block + count])
-
-
-def block_program(steps: Steps, block: int) -> tuple[NDArray[Any], ...]:
-    """A program as `advance` takes it."""
-    offsets = (steps.slots * block).astype(np.uint32)
-    return offsets, steps.lows, steps.highs, steps.onward.astype(np.uint32)
-
-
-@inlined
-def advance(program: Any, cells: Any, at: Any, rows: Any, count: Any, rounds: int) -> None:
-    """Move the first `count` rows on, all by one step at a time, so that no branch is mispredicted.
-
-    Indices are unsigned throughout, which spares Numba's test for a negative one.
-    """
-    offsets, lows, highs, onward = program
-    for _ in range(rounds):
-        for index in range(np.uint64(count)):
-            step = at[index]
-            value = cells[np.uint64(offsets[step]) + rows[index]]
-            inside = (lows[step] <= value) & (value <= highs[step])
-            at[index] = onward[np.uint64(2) * step + np.uint64(inside)]
+def _copy(address: int, stride: int, dtype: Any, size: int, into: Any) -> None:
+    if stride == size:  # a constant stride lets the compiler use vector instructions
+        values = numbers_at(address, dtype)
+        for row in range(len(into)):
+            into[row] = values[row]
+    else:
+        for row in range(len(into)):
+            into[row] = peek(address + row * stride, dtype)

@@ -21,7 +21,6 @@ from rulewood.tree.values import Value
 
 Floats = NDArray[np.float64]
 _LEAST_ROWS, _MOST_ROWS = 1 << 13, 1 << 17  # of a part: the least is worth a thread
-_MOST_SELECTS = 100  # that are quicker than a walk
 _MOST_CELLS = 1 << 21  # that a part's registers may take
 
 
@@ -42,13 +41,11 @@ class Formulas(NamedTuple):
     """The code for a tree. Its outputs are the `tested` steps, and what its leaves compute.
 
     `results` goes by the target's position, and has only the targets that some leaf computes.
-    A small tree also has `direct` code, whose outputs are the leaf and then those results.
     """
 
     code: Code
     tested: Mapping[str, int]
     results: Mapping[int, Results]
-    direct: Code | None
 
     def columns(self, program: Program, table: Table) -> Callable[[slice, Floats], list[Positions]]:
         """From some rows and their outputs to the column for each of a program's slots."""
@@ -83,22 +80,46 @@ def _formulas(tree: Tree) -> Formulas:
             numbers = [float(one) if isinstance(one, int | float) else nan for one in given]
             results[position] = Results(np.array(places, np.intp), np.array(numbers))
     code = code_for(lowered.steps, scales_of(tree), list(outputs))
-    is_small = len(program_of(tree).steps) * (1 + len(results)) <= _MOST_SELECTS
-    direct = _direct(tree, list(results)) if outputs and is_small else None
-    return Formulas(code, {name: at for at, name in enumerate(tested)}, results, direct)
+    return Formulas(code, {name: at for at, name in enumerate(tested)}, results)
 
 
-def _direct(tree: Tree, positions: list[int]) -> Code:
+def direct_code(tree: Tree) -> Code:
+    """Code that walks no tree. Its outputs are the leaf, and then the computed targets."""
+    return tree.derived(_direct)
+
+
+def direct_results_code(tree: Tree) -> Code:
+    """The same without the leaf."""
+    return tree.derived(_direct_results)
+
+
+def _direct(tree: Tree) -> Code:
+    return _picking(tree, [*map(float, range(len(lowered_of(tree).results)))])
+
+
+def _direct_results(tree: Tree) -> Code:
+    return _picking(tree)
+
+
+def _picking(tree: Tree, *wanted: list[Any]) -> Code:
     lowered = lowered_of(tree)
-    wanted: list[Any] = [map(float, range(len(lowered.results)))]
-    wanted += [[own[at] if own else None for own in lowered.results] for at in positions]
-    return code_for(
-        lowered.steps, scales_of(tree), [Pick(lowered.root, tuple(it)) for it in wanted]
-    )
+    results = [
+        [own[at] if own else None for own in lowered.results] for at in formulas_of(tree).results
+    ]
+    picks = [Pick(lowered.root, tuple(it)) for it in (*wanted, *results)]
+    return code_for(lowered.steps, scales_of(tree), picks)
 
 
-def in_parts(code: Code, table: Table, use: Callable[[slice, Floats], object]) -> None:
-    """On all cores, call `use` with each part's rows, and an array with a row for each output."""
+def in_parts(
+    code: Code,
+    table: Table,
+    use: Callable[[slice, Floats], object] = lambda rows, found: None,
+    whole: Floats | None = None,
+) -> None:
+    """On all cores, call `use` with each part's rows, and an array with a row for each output.
+
+    The outputs go straight into `whole`, if that is given for a lone output.
+    """
     height, sources = table.height, [positions_of(source, table) for source in code.sources]
     fill = kernel_for(code, sources) if suits_calculation(code, height) else None
     shared = max(-(-height // thread_count()), _LEAST_ROWS)
@@ -106,7 +127,9 @@ def in_parts(code: Code, table: Table, use: Callable[[slice, Floats], object]) -
 
     def job(first: int) -> None:
         rows = slice(first, min(first + size, height))
-        found = np.empty((len(code.outputs), rows.stop - first))
+        found = (
+            np.empty((len(code.outputs), rows.stop - first)) if whole is None else whole[:, rows]
+        )
         if fill is None:
             run_on_arrays(code, [source.part(rows) for source in sources], found)
         else:
@@ -119,7 +142,9 @@ def in_parts(code: Code, table: Table, use: Callable[[slice, Floats], object]) -
 def calculated(code: Code, table: Table) -> Floats:
     """Each output as a whole column."""
     whole = np.empty((len(code.outputs), table.height))
-    if code.outputs:
+    if len(code.outputs) == 1:  # the kernel takes only contiguous arrays
+        in_parts(code, table, whole=whole)
+    elif code.outputs:
         in_parts(code, table, lambda rows, found: np.copyto(whole[:, rows], found))
     return whole
 

@@ -9,29 +9,34 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rulewood.kernels import borrowing, compiled, inlined
+from rulewood.kernels import borrowing, compiled, inlined, numbers_at
 from rulewood.run.engine.array_operations import MOST_SCALE, TIDY_FACTORS, TIDY_LIMIT
-from rulewood.run.engine.blocks import gather_column, gather_four, repays, sources_of
+from rulewood.run.engine.blocks import column_at, sources_of
+from rulewood.run.engine.effort import repays
 from rulewood.run.engine.encoding import Positions
 from rulewood.run.engine.instructions import TOGETHER, Code, Instruction
+from rulewood.tree.lowering.operations import WHOLE_SIZE
 from rulewood.tree.values import EXACT_INTEGERS
 
-# `scale` is `*` by a constant; `flag` is `select` of a constant, and `flags` of one of two.
+# `flag` is `select` of a constant, and `flags` of one of two.
 _NAMES = (
     "+", "-", "*", "/", "**", "negate", "abs", "min", "max", "floor", "ceil", "round",
     "finite", "nonzero", "margin", "tidy", "compare",
-    "select", "flag", "flags", "scale", "add_scaled", "add_sizes", "load",
+    "select", "flag", "flags", "linear", "clip", "add_scaled", "add_sizes", "load",
 )  # fmt: skip
 (
     ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, NEGATE, ABS, MIN, MAX, FLOOR, CEIL, ROUND,
     FINITE, NONZERO, MARGIN, TIDY, COMPARE,
-    SELECT, FLAG, FLAGS, SCALE, ADD_SCALED, ADD_SIZES, LOAD,
+    SELECT, FLAG, FLAGS, LINEAR, CLIP, ADD_SCALED, ADD_SIZES, LOAD,
 ) = range(len(_NAMES))  # fmt: skip
 
 # The operands that each takes as constants. Any other constant is first spread over a register.
-_IMMEDIATE = {"load": [0], "scale": [1], "select": [3, 4], "flag": [1, 3, 4], "flags": [1, 2, 3, 4]}
+_IMMEDIATE = {
+    "load": [0], "margin": [2], "linear": [1, 2, 3], "clip": [1, 2],
+    "select": [3, 4], "flag": [1, 3, 4], "flags": [1, 2, 3, 4],
+}  # fmt: skip
 _REGISTERS, _CONSTANTS = 1 + TOGETHER, 1 + 2 * TOGETHER  # the most of an instruction's operands
-_BLOCK = 384  # rows
+_BLOCK = 640  # rows
 _INSTRUCTIONS_A_STEP = 8  # that take NumPy as long as one step of a walk
 
 
@@ -50,7 +55,8 @@ def kernel_for(code: Code, columns: list[Positions]) -> Callable[[int, NDArray[n
 
     def fill(first: int, into: NDArray[np.float64]) -> None:
         cells = _aligned(code.registers + _REGISTERS, _BLOCK + 8)  # never a power of two apart
-        run(sources.addresses, whole, constants, outputs, cells, first, into)
+        registers = cells, cells.ctypes.data + cells.strides[0] * np.arange(len(cells))
+        run(sources.addresses, whole, constants, outputs, registers, first, into)
 
     return fill
 
@@ -66,10 +72,8 @@ def _encoded(instruction: Instruction, spare: int) -> tuple[list[int], list[floa
     """The operation, a mask of the operands to spread, and the registers; then the constants."""
     op, into, operands = instruction
     name: str = op
-    if op == "*" and isinstance(operands[0], float):
-        operands = operands[::-1]
-    if op in ("*", "select") and isinstance(operands[1], float):
-        name = "scale" if op == "*" else "flags" if isinstance(operands[2], float) else "flag"
+    if op == "select" and isinstance(operands[1], float):
+        name = "flags" if isinstance(operands[2], float) else "flag"
     registers, mask = [*range(spare, spare + _REGISTERS)], 0
     for at, operand in enumerate(operands[:_REGISTERS]):
         if isinstance(operand, int):
@@ -82,50 +86,50 @@ def _encoded(instruction: Instruction, spare: int) -> tuple[list[int], list[floa
 
 @borrowing
 def _run(
-    addresses: Any, code: Any, constants: Any, outputs: Any, cells: Any, first: int, into: Any
+    addresses: Any, code: Any, constants: Any, outputs: Any, registers: Any, first: int, into: Any
 ) -> None:
+    """`places` has the address of each register's values: its row of `cells`, or a column's own."""
+    cells, places = registers
     for done in range(0, into.shape[1], _BLOCK):
-        count, at = min(_BLOCK, into.shape[1] - done), 0
-        while at < len(code):
+        count = min(_BLOCK, into.shape[1] - done)
+        for at in range(len(code)):
+            out = cells[code[at, 2]][:count]
             if code[at, 0] == LOAD:
-                at += _load(addresses, code[at:], int(constants[at, 0]), cells, first + done, count)
+                places[code[at, 2]] = column_at(addresses[int(constants[at, 0])], first + done, out)
             else:
-                _execute(code[at], constants[at], cells, count)
-                at += 1
+                _execute(code[at], constants[at], cells, places, out)
+                places[code[at, 2]] = out.ctypes.data
         for output in range(len(outputs)):
-            found, kept = cells[outputs[output]], into[output][done:]
+            found, kept = _values(places, outputs[output]), into[output][done:]
             for row in range(count):
-                kept[row] = found[row]
+                kept[row] = found[row] + 0.0  # so never -0.0
 
 
 @inlined
-def _load(addresses: Any, code: Any, source: int, cells: Any, first: int, count: int) -> int:
-    """Run a load, or four of them, and say how many. Loads in a row are of sources in a row."""
-    out, sources = cells[code[0, 2]][:count], addresses[source:]
-    if len(code) > 3 and code[1, 0] == LOAD and code[2, 0] == LOAD and code[3, 0] == LOAD:
-        b, c, d = cells[code[1, 2]], cells[code[2, 2]], cells[code[3, 2]]
-        if gather_four(sources, first, out, b, c, d):
-            return 4
-    gather_column(sources[0], first, out)
-    return 1
+def _values(places: Any, register: int) -> Any:
+    return numbers_at(places[register], np.float64)
 
 
 @inlined
-def _execute(instruction: Any, constants: Any, cells: Any, count: int) -> None:
+def _execute(instruction: Any, constants: Any, cells: Any, places: Any, out: Any) -> None:
     op, mask, operands = instruction[0], instruction[1], instruction[3:]
     for at in range(_REGISTERS):
         if mask >> at & 1:
             register, constant = cells[operands[at]], constants[at]
-            for row in range(count):
+            for row in range(len(out)):
                 register[row] = constant
-    out, x = cells[instruction[2]][:count], cells[operands[0]]
-    y, z = cells[operands[1]], cells[operands[2]]
+    x, y, z = (
+        _values(places, operands[0]),
+        _values(places, operands[1]),
+        _values(places, operands[2]),
+    )
     if op >= ADD_SCALED:
-        _add_four(op, out, x, y, z, cells[operands[3]], cells[operands[4]], constants)
+        last_two = _values(places, operands[3]), _values(places, operands[4])
+        _add_four(op, out, x, y, z, last_two[0], last_two[1], constants)
     elif op >= SELECT:
         _on_constants(op, out, x, y, z, constants)
     elif op >= ROUND:
-        _with_margins(op, out, x, y, z)
+        _with_margins(op, out, x, y, constants[2])
     else:
         _arithmetic(op, out, x, y)
 
@@ -145,22 +149,25 @@ def _add_four(
 
 @inlined
 def _on_constants(op: int, out: Any, x: Any, y: Any, z: Any, constants: Any) -> None:
-    rows, second, third = len(out), constants[1], constants[2]
-    low, high = constants[3], constants[4]
-    if op == FLAGS:
+    rows, a, b, c, d = len(out), constants[1], constants[2], constants[3], constants[4]
+    if op == LINEAR:
         for i in range(rows):
-            out[i] = second if (low <= x[i]) & (x[i] <= high) else third
-    elif op == SCALE:
+            out[i] = (x[i] * a + b) * c
+    elif op == CLIP:
         for i in range(rows):
-            out[i] = x[i] * second
+            raised = a if x[i] < a else x[i]
+            out[i] = b if raised > b else raised
+    elif op == FLAGS:
+        for i in range(rows):
+            out[i] = a if (c <= x[i]) & (x[i] <= d) else b
     elif op == FLAG:
         for i in range(rows):
             no = z[i]
-            out[i] = second if (low <= x[i]) & (x[i] <= high) else no
+            out[i] = a if (c <= x[i]) & (x[i] <= d) else no
     else:
         for i in range(rows):
             yes, no = y[i], z[i]
-            out[i] = yes if (low <= x[i]) & (x[i] <= high) else no
+            out[i] = yes if (c <= x[i]) & (x[i] <= d) else no
 
 
 @inlined
@@ -209,7 +216,7 @@ def _least(first: float, second: float) -> float:
 
 
 @inlined
-def _with_margins(op: int, out: Any, x: Any, y: Any, z: Any) -> None:
+def _with_margins(op: int, out: Any, x: Any, y: Any, share: float) -> None:
     rows = len(out)
     if op == ROUND:
         for i in range(rows):
@@ -225,8 +232,8 @@ def _with_margins(op: int, out: Any, x: Any, y: Any, z: Any) -> None:
             out[i] = x[i] if abs(x[i]) > y[i] else np.nan
     elif op == MARGIN:
         for i in range(rows):
-            margin = z[i] * y[i]
-            margin = 0.0 if (x[i] == np.floor(x[i])) & (y[i] < EXACT_INTEGERS) else margin
+            margin = share * y[i]
+            margin = 0.0 if (x[i] == np.floor(x[i])) & (y[i] < WHOLE_SIZE) else margin
             out[i] = np.nan if np.isnan(x[i]) else margin
     elif op == TIDY:
         _tidy(out, x, y)

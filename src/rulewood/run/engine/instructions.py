@@ -1,8 +1,11 @@
 """Lowered steps as a straight run of instructions on registers, each of which holds many rows."""
 
 from collections.abc import Mapping, Sequence
-from math import nan
-from typing import Literal, NamedTuple, assert_never
+from math import inf, nan
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple, assert_never
+
+from toolz import groupby
 
 from rulewood.run.engine.program import Scale, is_pairing, program_for
 from rulewood.tree.index import Index
@@ -14,10 +17,13 @@ Source = Scale | Op  # an input, or how two inputs compare in their own type
 # Beside the lowered operations:
 #   load(n)                         the nth source, where n is a constant
 #   select(x, yes, no, low, high)   `yes` where x is in that interval, and otherwise `no`
+#   linear(x, a, b, c)              (x * a + b) * c, for three constants
+#   clip(x, low, high)              `max` or `min` with a constant
 #   add_scaled(sum, *xs, *factors)  sum + x * factor, for each of four xs and constants in turn
 #   add_sizes(sum, *xs, *factors)   the same with abs(x * factor)
-Name = Operation | Literal["load", "select", "add_scaled", "add_sizes"]
-TOGETHER = 4  # terms that are added, and sources that are loaded, in one pass over the rows
+Name = Operation | Literal["load", "select", "linear", "clip", "add_scaled", "add_sizes"]
+TOGETHER = 4  # terms that are added in one pass over the rows
+_COSTLY = ("/", "**", "round", "tidy")  # each takes longer than a `select`
 
 
 class Instruction(NamedTuple):
@@ -40,7 +46,7 @@ def code_for(steps: Sequence[Step], scales: Mapping[str, Scale], wanted: Sequenc
     writer = _Writer(scales)
     for step in steps:
         writer.steps[step.name] = writer.term(step.term)
-    outputs = [writer.write("+", writer.term(term), 0.0) for term in wanted]  # so never -0.0
+    outputs = [writer.register(writer.term(term)) for term in wanted]
     return _allocated(writer.sources, _by_source(writer.instructions), outputs)
 
 
@@ -57,6 +63,9 @@ class _Writer:
     def write(self, op: Name, *operands: Operand) -> int:
         self.instructions.append(Instruction(op, len(self.instructions), operands))
         return len(self.instructions) - 1
+
+    def register(self, value: Operand) -> int:
+        return value if isinstance(value, int) else self.write("+", value, 0.0)
 
     def read(self, key: object, source: Source) -> int:
         if key not in self._known:
@@ -93,12 +102,16 @@ class _Writer:
             parts.insert(0, _addend(total))
             total = total.operands[0]
         if len(parts) < TOGETHER or len({name for name, _, _ in parts}) > 1:
-            return self.write(term.op, *map(self.term, term.operands))
+            name, *operands = _with_constants(term)
+            return self.write(name, *map(self.term, operands))
         names, xs, factors = zip(*parts, strict=True)
         return self.write(names[0], self.term(total), *map(self.term, xs), *factors)
 
     def _pick(self, pick: Pick) -> Operand:
         """Every test is put to every row, from the leaves up, which suits vector instructions."""
+        pick = _sharing_operations(pick)
+        if len(set(pick.results)) == 1:
+            return self.term(pick.results[0])
         program = program_for(Index(pick.root), self.scales)
         values = {~leaf: self.term(result) for leaf, result in enumerate(pick.results)}
         tested = list(map(self._tested, program.scales))
@@ -112,16 +125,60 @@ class _Writer:
         return self.read(scale.name, scale) if scale.marks else self.term(Column(scale.name))
 
 
+def _sharing_operations(pick: Pick) -> Pick:
+    """Where leaves end in one operation, its operands are picked, and it is then done once."""
+    found = [it for it in dict.fromkeys(pick.results) if isinstance(it, Op) and not is_pairing(it)]
+    alike: list[Op] = max(groupby(attrgetter("op"), found).values(), key=len, default=[])
+    if len(alike) < 2 or (op := alike[0].op) == "margin":  # whose share must be a constant
+        return pick
+    sharing = set(alike)
+    every = [(it if it in sharing else alike[0]).operands for it in pick.results]  # type: ignore[union-attr]
+    operands = [
+        it[0] if len(set(it)) == 1 else Pick(pick.root, it) for it in zip(*every, strict=True)
+    ]
+    if sum(isinstance(it, Pick) for it in operands) > 1 and op not in _COSTLY:
+        return pick
+    shared = Op(op, tuple(operands))
+    return Pick(pick.root, tuple([shared if it in sharing else it for it in pick.results]))
+
+
 def _addend(step: Op) -> tuple[Name, Term, float]:
     """What a `+` or `-` adds to its left operand: how, what, and times which constant."""
     name: Name = "add_scaled"
     part, sign = step.operands[1], 1.0 if step.op == "+" else -1.0
     if isinstance(part, Op) and part.op == "abs" and step.op == "+":
         name, part = "add_sizes", part.operands[0]
-    match part:
-        case Op("*", (float(factor), x)) | Op("*", (x, float(factor))):
-            return name, x, sign * factor
-    return name, part, sign
+    part, factor = _factored(part)
+    return name, part, sign * factor
+
+
+def _with_constants(term: Op) -> tuple[Any, ...]:
+    """An instruction's name and operands. Up to three operations by constants take one pass."""
+    match term:
+        case Op("min", (x, float(limit)) | (float(limit), x)):
+            return "clip", x, -inf, limit
+        case Op("max", (x, float(limit)) | (float(limit), x)):
+            return "clip", x, limit, inf
+    shifted, outer = _factored(term)
+    scaled, offset = _offset(shifted)
+    x, inner = _factored(scaled)
+    return (term.op, *term.operands) if x is term else ("linear", x, inner, offset, outer)
+
+
+def _factored(term: Term) -> tuple[Term, float]:
+    match term:
+        case Op("*", (x, float(factor)) | (float(factor), x)):
+            return x, factor
+    return term, 1.0
+
+
+def _offset(term: Term) -> tuple[Term, float]:
+    match term:
+        case Op("+", (x, float(offset)) | (float(offset), x)):
+            return x, offset
+        case Op("-", (x, float(offset))):
+            return x, -offset
+    return term, -0.0  # which changes no number, not even a zero's sign
 
 
 def _by_source(written: list[Instruction]) -> list[Instruction]:
@@ -137,6 +194,7 @@ def _by_source(written: list[Instruction]) -> list[Instruction]:
 def _allocated(sources: list[Source], written: list[Instruction], outputs: list[int]) -> Code:
     """Registers are used again once their value is, so that they stay in the processor's cache."""
     last_use = {one: it.into for it in written for one in it.operands if isinstance(one, int)}
+    last_use |= dict.fromkeys(outputs, -1)
     registers: dict[int, int] = {}
     free: list[int] = []
     instructions, count = [], 0

@@ -6,10 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulewood.errors import RulewoodError
-from rulewood.kernels import compiled, in_parallel, kernel
+from rulewood.kernels import borrowing, compiled, in_parallel
 from rulewood.run.engine.blend import shape_of, spread
-from rulewood.run.engine.blocks import advance, block_program, gather, repays, sources_of
+from rulewood.run.engine.blocks import LANES, gather, sources_of
 from rulewood.run.engine.calculating import calculated, columns_of, formulas_of
+from rulewood.run.engine.compiled_walk import (
+    advance,
+    cell_offsets,
+    exit_at,
+    link_of,
+    linked,
+    pad,
+    room_for,
+)
+from rulewood.run.engine.effort import repays
 from rulewood.run.engine.program import stepwise_program_of
 from rulewood.run.engine.steps import Steps
 from rulewood.table.columns import Table
@@ -101,60 +111,63 @@ def _forking(tree: Tree) -> tuple[Steps, _Forks]:
 def _mix_table(tree: Tree, table: Table, vectors: Any, sums: Any, mixed: Any) -> None:
     steps, forks = tree.derived(_forking)
     sources, mix = sources_of(columns_of(tree, stepwise_program_of(tree), table)), compiled(_mix)
-    program = block_program(steps, sources.block), steps.start, steps.size, tuple(forks)
-    vectors = np.ascontiguousarray(vectors)
+    links = linked(steps, cell_offsets(sources))
+    ends = link_of(links, steps.start), link_of(links, steps.size)
+    nodes = forks.leaves, forks.firsts, link_of(links, forks.entries), forks.shares
+    vectors, block = np.ascontiguousarray(vectors), sources.block
 
     def job(first: int) -> None:
+        waiting = forks.most_waiting, block
+        stacks = np.zeros(block, np.int64), np.empty(waiting, np.int64), np.empty(waiting)
         results = sums[first : first + _JOB], mixed[first : first + _JOB]
-        mix(sources.addresses, sources.block, *program, vectors, first, *results)
+        room = room_for(sources), np.empty(block), stacks
+        mix(sources.addresses, room, ends, nodes, vectors, first, *results)
 
     in_parallel(job, range(0, table.height, _JOB))
 
 
-@kernel
+@borrowing
 def _mix(
     addresses: Any,
-    block: int,
-    program: Any,
-    start: int,
-    size: int,
-    forks: Any,
+    room: Any,
+    ends: Any,
+    nodes: Any,
     vectors: Any,
     first: int,
     sums: Any,
     mixed: Any,
 ) -> None:
     """Each row of a block follows one branch at a time, and keeps the others on its own stack."""
-    leaves, firsts, entries, shares, most_waiting = forks
-    cells, weights = np.empty(len(addresses) * block), np.empty(block)
-    at, rows = np.empty(block, np.uint32), np.empty(block, np.uint32)
-    heights = np.zeros(block, np.int64)
-    stacks = np.empty((most_waiting, block, 2))  # a step and a weight
+    (block, cells, at, rows), weights, (heights, links, portions) = room
+    (start, end), (leaves, firsts, entries, shares) = ends, nodes
     for done in range(0, len(mixed), block):
         walking = min(block, len(mixed) - done)
+        own_sums, own_mixed = sums[done:], mixed[done:]
         gather(addresses, first + done, walking, block, cells)
         for index in range(walking):
             at[index], rows[index], weights[index] = start, index, 1.0
         while walking:
-            advance(program, cells, at, rows, walking, _ROUNDS)
+            pad(at, rows, walking, end)
+            for lane in range(0, walking, LANES):
+                advance(at[lane:], rows[lane:], np.int64(cells.ctypes.data), 8, _ROUNDS, np.float64)
             kept = 0
             for index in range(walking):
-                step, row = np.int64(at[index]), rows[index]
-                if step >= size:
-                    node, height = (step - size) >> 1, heights[row]
+                link, row = at[index], np.uint64(rows[index])
+                if link >= end:
+                    node, height = exit_at(link) >> 1, heights[row]
                     if leaves[node] >= 0:
                         for column in range(vectors.shape[1]):
-                            sums[done + row, column] += weights[row] * vectors[leaves[node], column]
+                            own_sums[row, column] += weights[row] * vectors[leaves[node], column]
                     else:
-                        mixed[done + row] = True
+                        own_mixed[row] = True
                         for branch in range(firsts[node], firsts[node + 1]):
-                            stacks[height, row, 0] = entries[branch]
-                            stacks[height, row, 1] = weights[row] * shares[branch]
+                            links[height, row] = entries[branch]
+                            portions[height, row] = weights[row] * shares[branch]
                             height += 1
                     if not height:
                         continue
                     heights[row] = height = height - 1
-                    step, weights[row] = np.int64(stacks[height, row, 0]), stacks[height, row, 1]
-                at[kept], rows[kept] = step, row
+                    link, weights[row] = links[height, row], portions[height, row]
+                at[kept], rows[kept] = link, row
                 kept += 1
             walking = kept

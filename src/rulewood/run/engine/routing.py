@@ -6,7 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rulewood.run.engine.calculating import Floats, columns_of, formulas_of, in_parts
+from rulewood.run.engine.calculating import (
+    Floats,
+    calculated,
+    columns_of,
+    direct_code,
+    direct_results_code,
+    formulas_of,
+    in_parts,
+)
 from rulewood.run.engine.compiled_walk import suits_kernel, walk_table
 from rulewood.run.engine.encoding import Positions, matrix_of
 from rulewood.run.engine.program import program_of
@@ -16,6 +24,9 @@ from rulewood.tree.conditions import Condition
 from rulewood.tree.declarations import BOOLEAN, Declaration, Domain, Feature, Range, Text
 from rulewood.tree.nodes import If, Node, Tree, as_tree
 from rulewood.tree.schema import schema_of
+
+_MOST_SELECTS = 100  # that are quicker than a walk
+_SELECTS_A_STEP = 4  # that take as long as one step of a walk
 
 
 def reach(tree: Tree | Node, table: Table) -> NDArray[np.int32]:
@@ -27,6 +38,15 @@ def reach_and_compute(tree: Tree, table: Table) -> tuple[NDArray[np.int32], dict
     """`reach` and, by position, each row's number for the targets that some leaf computes."""
     steps = tree.derived(_steps)
     return _routed(tree, table, np.arange(len(steps.slots) - steps.size, dtype=np.int32))
+
+
+def compute(tree: Tree, table: Table) -> dict[int, Floats]:
+    """The second part of `reach_and_compute`."""
+    if not _is_direct(tree):
+        return reach_and_compute(tree, table)[1]
+    return dict(
+        zip(formulas_of(tree).results, calculated(direct_results_code(tree), table), strict=True)
+    )
 
 
 def answer(tree: Tree, table: Table, per_leaf: NDArray[Any]) -> NDArray[Any]:
@@ -59,7 +79,7 @@ def _routed(
 ) -> tuple[NDArray[Any], dict[int, Floats]]:
     steps, program, formulas = tree.derived(_steps), program_of(tree), formulas_of(tree)
     height = table.height
-    if not formulas.code.outputs:
+    if not (formulas.code.outputs or _is_direct(tree)):
         columns = columns_of(tree, program, table)
         if suits_kernel(steps, height):
             return walk_table(steps, columns, height, per_leaf), {}
@@ -72,8 +92,10 @@ def _routed(
         for whole, part in zip(numbers.values(), results, strict=True):
             whole[rows] = part
 
-    if formulas.direct is not None:
-        in_parts(formulas.direct, table, lambda rows, it: keep(rows, it[0].astype(np.intp), it[1:]))
+    if _is_direct(tree):
+        in_parts(
+            direct_code(tree), table, lambda rows, it: keep(rows, it[0].astype(np.intp), it[1:])
+        )
         return answers, numbers
     columns_at, by_kernel = formulas.columns(program, table), suits_kernel(steps, height)
 
@@ -91,6 +113,14 @@ def _routed(
 
     in_parts(formulas.code, table, walk)
     return answers, numbers
+
+
+def _is_direct(tree: Tree) -> bool:
+    """Whether putting every test to every row is quicker than a walk, as in a short list."""
+    steps, formulas = tree.derived(_steps), formulas_of(tree)
+    selects = steps.size * (1 + len(formulas.results))
+    is_narrow = 0 < selects <= _SELECTS_A_STEP * steps.depth
+    return selects <= _MOST_SELECTS and (is_narrow or bool(formulas.code.outputs))
 
 
 def _followed(steps: Steps, columns: list[Positions], height: int) -> NDArray[np.intp]:

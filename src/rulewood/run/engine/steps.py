@@ -11,7 +11,7 @@ from rulewood.run.engine.program import Program
 class Steps(NamedTuple):
     """The `size` steps of a program, and after them one for each exit, which leads to itself.
 
-    Rows can therefore take several steps (`rounds`) between looks at which of them have finished.
+    Rows can therefore take several steps between looks at which of them have finished.
     """
 
     slots: NDArray[np.intp]

@@ -6,6 +6,8 @@ from functools import cached_property
 import polars as pl
 from attrs import evolve, frozen
 
+from rulewood.table.frames.text_codes import text_codes
+
 _SAMPLE = 10_000
 _PADDING = "\0\t\n\v\f\r\x1a \x85\xa0\u1680\u2028\u2029\u202f\u205f\u2060\u3000\ufeff" + "".join(
     map(chr, range(0x2000, 0x200C))
@@ -14,6 +16,8 @@ _PADDING = "\0\t\n\v\f\r\x1a \x85\xa0\u1680\u2028\u2029\u202f\u205f\u2060\u3000\
 
 def distinct(cells: pl.Series) -> pl.Series:
     """A column's texts, each once, in order of appearance."""
+    if coded := text_codes(cells):
+        return coded[1]
     first = cells[:_SAMPLE].unique(maintain_order=True).drop_nulls()
     if len(cells) <= _SAMPLE:
         return first

@@ -15,6 +15,7 @@ from rulewood.table.frames.from_python import (
     coded_column,
     unsupported,
 )
+from rulewood.table.frames.text_codes import text_codes
 
 
 def polars_column(name: str, series: pl.Series, place: Place) -> Column:
@@ -58,6 +59,8 @@ def arrow_column(name: str, array: Any, place: Place) -> Column:
 def _text(name: str, series: pl.Series) -> Column:
     if series.null_count() == len(series):
         return empty_column(name, len(series))
+    if series.dtype == pl.String and (coded := text_codes(series)):
+        return Column(name, "text", coded[0], levels=tuple(coded[1].to_list()))
     levels = series.unique(maintain_order=True).drop_nulls().cast(pl.String)
     if len(levels) == len(series):  # a row id
         codes = np.arange(len(series), dtype=np.int32)

@@ -1,0 +1,153 @@
+"""A long column of few distinct texts as codes, by a kernel that reads Polars' own memory.
+
+That is ten times as fast as a cast in Polars. Arrow's C interface gives each text as a view of 16
+bytes: its length and then either the text, if that fits, or its start and where all of it lies.
+"""
+
+import ctypes
+import sys
+from contextlib import ExitStack
+from ctypes import CFUNCTYPE, POINTER, byref, c_char_p, c_int, c_int64, c_void_p
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulewood.kernels import borrowing, compiled, inlined, peek
+
+_LEAST_ROWS = 50_000
+_SLOT_BITS = 15
+_MOST_TEXTS = 1 << (_SLOT_BITS - 2)
+_LONGEST_INLINE = 12  # bytes of text that a view holds itself
+_LOW_HALF = 0xFFFFFFFF
+_ODD = 0x9E3779B97F4A7C15 - 2**64  # multiplying by it stirs the low bits into the high ones
+
+
+class Chunk(NamedTuple):
+    """Rows from `offset` on. The others are addresses, and `valid` is 0 if no row is missing."""
+
+    length: int
+    offset: int
+    valid: int
+    views: int
+    buffers: int
+
+
+def text_codes(series: Any) -> tuple[NDArray[np.int32], Any] | None:
+    """A String series' codes, -1 for missing, and its levels; or None if it is left to Polars."""
+    if len(series) < _LEAST_ROWS or "numba" not in sys.modules:
+        return None
+    with ExitStack() as held:
+        chunks = _chunks(series, held)
+        found = chunk_codes(chunks) if sum(it.length for it in chunks) == len(series) else None
+    return found and (found[0], series.gather(found[1]))
+
+
+def chunk_codes(chunks: list[Chunk]) -> tuple[NDArray[np.int32], NDArray[np.int64]] | None:
+    """The codes, in order of appearance, and the row where each first comes; unless too many."""
+    codes, done, count = np.empty(sum(it.length for it in chunks), np.int32), 0, 0
+    slots = np.full(1 << _SLOT_BITS, -1, np.int16)
+    texts = np.empty((_MOST_TEXTS, 4), np.int64)  # two keys, an address and a row
+    for chunk in chunks:
+        if (count := compiled(_code)(tuple(chunk), slots, texts, count, done, codes[done:])) < 0:
+            return None
+        done += chunk.length
+    return codes, texts[:count, 3].copy()
+
+
+class _ArrowArray(ctypes.Structure):
+    _fields_ = (
+        *((name, c_int64) for name in ("length", "nulls", "offset", "n_buffers", "n_children")),
+        ("buffers", POINTER(c_void_p)),
+        ("children", c_void_p),
+        ("dictionary", c_void_p),
+        ("release", CFUNCTYPE(None, c_void_p)),
+        ("private_data", c_void_p),
+    )
+
+
+class _ArrowSchema(ctypes.Structure):
+    _fields_ = (
+        ("format", c_char_p),
+        *((name, c_void_p) for name in ("name", "metadata")),
+        *((name, c_int64) for name in ("flags", "n_children")),
+        *((name, c_void_p) for name in ("children", "dictionary")),
+        ("release", CFUNCTYPE(None, c_void_p)),
+        ("private_data", c_void_p),
+    )
+
+
+class _ArrowStream(ctypes.Structure):
+    _fields_ = tuple((name, CFUNCTYPE(c_int, c_void_p, c_void_p)) for name in ("schema", "next"))
+
+
+def _chunks(series: Any, held: ExitStack) -> list[Chunk]:
+    """Those that are views, as all of Polars' texts are today."""
+    capsule = series.__arrow_c_stream__()
+    opener = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)
+    address = opener(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"arrow_array_stream")
+    stream, schema, chunks = _ArrowStream.from_address(address), _ArrowSchema(), []
+    if stream.schema(address, byref(schema)):
+        return []
+    held.callback(schema.release, byref(schema))
+    while schema.format == b"vu":
+        if stream.next(address, byref(array := _ArrowArray())) or not array.release:
+            break
+        held.callback(array.release, byref(array))
+        valid, views = (array.nulls and array.buffers[0]) or 0, array.buffers[1] or 0
+        others = ctypes.addressof(array.buffers.contents) + 2 * ctypes.sizeof(c_void_p)
+        chunks.append(Chunk(array.length, array.offset, valid, views, others))
+    return chunks
+
+
+@borrowing
+def _code(chunk: Any, slots: Any, texts: Any, count: int, first: int, codes: Any) -> int:
+    length, offset, valid, views, buffers = chunk
+    for row in range(length):
+        at, address = offset + row, 0
+        if valid and not peek(valid + (at >> 3), np.uint8) >> (at & 7) & 1:
+            codes[row] = -1
+            continue
+        head, tail = peek(views + 16 * at, np.int64), peek(views + 16 * at + 8, np.int64)
+        if head & _LOW_HALF > _LONGEST_INLINE:
+            address = peek(buffers + 8 * (tail & _LOW_HALF), np.int64) + (tail >> 32)
+            tail = _digest(address, head & _LOW_HALF)
+        slot = _slot_of(head, tail, address, slots, texts)
+        if slots[slot] < 0:
+            if count == len(texts):
+                return -1
+            texts[count, 0], texts[count, 1] = head, tail
+            texts[count, 2], texts[count, 3] = address, first + row
+            slots[slot] = count
+            count += 1
+        codes[row] = slots[slot]
+    return count
+
+
+@inlined
+def _slot_of(head: int, tail: int, address: int, slots: Any, texts: Any) -> Any:
+    """Where a text is in the hash table, or would go."""
+    slot = np.uint64(((tail * _ODD) ^ head) * _ODD) >> np.uint64(64 - _SLOT_BITS)
+    while slots[slot] >= 0:
+        code = np.uint64(slots[slot])
+        is_alike = (texts[code, 0] == head) & (texts[code, 1] == tail)
+        if is_alike and (not address or _are_equal(address, texts[code, 2], head & _LOW_HALF)):
+            break
+        slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
+    return slot
+
+
+@inlined
+def _digest(address: int, size: int) -> Any:
+    digest = peek(address + size - 8, np.int64)
+    for at in range(0, size - 8, 8):
+        digest = (digest ^ digest >> 32) * _ODD + peek(address + at, np.int64)
+    return digest
+
+
+@inlined
+def _are_equal(first: int, second: int, size: int) -> Any:
+    unlike = peek(first + size - 8, np.int64) ^ peek(second + size - 8, np.int64)
+    for at in range(0, size - 8, 8):
+        unlike |= peek(first + at, np.int64) ^ peek(second + at, np.int64)
+    return unlike == 0
