@@ -124,10 +124,10 @@ class Evaluation:
         if name in ("+", "-"):
             return Amount(a + b if name == "+" else a - b, a_size + b_size)
         if name == "*":
-            return Amount(a * b, a_size * b_size)
+            return Amount(a * b, max(a_size * abs(b), abs(a) * b_size))
         if name == "/":
             self._near(b, b_size)
-            return Amount(a / b, a_size * b_size / b**2) if b else None
+            return Amount(a / b, max(a_size * abs(b), abs(a) * b_size) / b**2) if b else None
         if name == "**":
             if (a == 0 and b < 0) or (a < 0 and b.denominator > 1):
                 return None

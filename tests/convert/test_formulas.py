@@ -41,6 +41,14 @@ def test_money_adds_up(consumer):
     assert type(found[3][0]) is (float if consumer.name.endswith("script") else int)
 
 
+def test_chained_quotients_keep_their_digits(consumer):
+    steps = [f"let r{n + 1} = r{n} / (r{n} + 1)" for n in range(10)]
+    head = "\n".join(["target t: number", "let r0 = (a - b) * (b - c)", *steps])
+    texts = [f"{head}\nalways r10", f"{head}\nif r10 == 0.05 then 1 else 0"]
+    frame = pl.DataFrame({"a": [10.2, 10.1], "b": [10.0, 10.1], "c": [9.5, 9.5]})
+    assert consumer.answers(list(map(rw.parse, texts)), frame) == [[0.05, 0], [1, 0]]
+
+
 def test_no_result_is_minus_zero(consumer):
     trees = [rw.parse(f"target t: number\nalways {it}") for it in ("round(x)", "ceil(x)", "x * 0")]
     for (found,) in consumer.answers(trees, pl.DataFrame({"x": [-0.2]})):

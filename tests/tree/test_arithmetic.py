@@ -1,7 +1,9 @@
 """The lowered form decides as exact arithmetic does."""
 
 import math
+import re
 from datetime import date
+from decimal import Decimal
 
 import exact
 import pytest
@@ -194,3 +196,16 @@ def test_long_chains_of_lets_and_of_rules():
     rules = " ".join(f"if x == {n} then {n} else" for n in range(3000))
     head = f"feature x: integer let v0 = {rules} -1 {lets}"
     assert value("v1500", head, x=2999) == 4499
+
+
+@pytest.mark.parametrize(
+    "step", ["x / (x + 1)", "(x + 2 / x) / 2", "x * x / x", "(x - 0.01) / (x + 0.01) + 0.3"]
+)
+def test_a_long_chain_of_quotients_loses_no_divisor(step):
+    lets = [f"let x{n + 1} = {step.replace('x', f'x{n}')}" for n in range(40)]
+    tree = rw.parse("\n".join(["target t: number", "let x0 = a - b", *lets, "always x40"]))
+    row, x = {"a": 100.7, "b": 100.1}, Decimal("0.6")
+    for _ in lets:
+        x = eval(re.sub(r"[\d.]+", r"Decimal('\g<0>')", step), {"Decimal": Decimal, "x": x})
+    assert rw.predict_one(tree, row) == pytest.approx(float(x), rel=1e-9)
+    assert rw.predict(tree, [row])[0] == decide(tree, row)[1][0] == rw.predict_one(tree, row)

@@ -2,6 +2,8 @@
 
 That error is at most `roundings` * 2^-53 * `size`, and a value's margin is a little more. So what
 is equal in exact arithmetic is within the margin, and the margin never exceeds 10^-13 of the size.
+A product or a quotient is as uncertain, for its magnitude, as the worse of its operands. Their
+errors add up in `roundings`, so sizes do not multiply along a chain.
 """
 
 import math
@@ -70,15 +72,22 @@ class Numbers:
         self._graph, self._op = graph, graph.op
 
     def size(self, x: Number) -> Term:
-        if x.size is not None:
-            return x.size
+        return self._magnitude(x) if x.size is None else x.size
+
+    def _magnitude(self, x: Number) -> Term:
         return self._op("abs", x.value) if x.signed else x.value
 
+    def _largest(self, sizes: Sequence[Term]) -> Term:
+        return reduce(lambda a, b: self._op("max", a, b), sizes) if sizes else None
+
     def margin(self, x: Number) -> Term:
-        """Finite, although the size of a finite value may overflow."""
-        if x.size is not None and x.largest >= LARGEST:
-            x = evolve(x, size=self._op("min", x.size, LARGEST_SIZE))
-        return self._share_of_size(x)
+        return self._share_of_size(self._with_finite_size(x))
+
+    def _with_finite_size(self, x: Number) -> Number:
+        """The size of a finite value may overflow."""
+        if x.size is None or x.largest < LARGEST:
+            return x
+        return evolve(x, size=self._op("min", x.size, LARGEST_SIZE))
 
     def _share_of_size(self, x: Number) -> Term:
         if x.exact:
@@ -141,8 +150,11 @@ class Numbers:
     def multiply(self, a: Number, b: Number) -> Number:
         if a.constant is not None and b.constant is not None:
             return constant(a.constant * b.constant)
-        own = a.size is None and b.size is None
-        size = None if own else self._op("*", self.size(a), self.size(b))
+        if a.size is not None and b.size is not None:  # or 0 times an infinite one is missing
+            a, b = self._with_finite_size(a), self._with_finite_size(b)
+        sizes = [] if a.size is None else [self._op("*", a.size, self._magnitude(b))]
+        sizes += [] if b.size is None else [self._op("*", self._magnitude(a), b.size)]
+        size = self._largest(sizes)
         largest = math.inf if math.inf in (a.largest, b.largest) else a.largest * b.largest
         roundings = a.roundings + b.roundings + 1
         return self._made("*", a, b, size, roundings, a.signed or b.signed, largest)
@@ -152,14 +164,15 @@ class Numbers:
             return NOTHING
         if a.constant is not None and b.constant is not None:
             return constant(a.constant / b.constant)
-        b, size = self.finite(b), None
+        b, sizes = self.finite(b), []
         if b.size is not None:
             b = evolve(b, value=self._op("nonzero", b.value, self.margin(b)))
-        if a.size is not None or b.size is not None:
-            magnitude = self.absolute(b).value
-            size = self._op("/", self.size(a), magnitude)
-            if b.size is not None:
-                size = self._op("*", size, self._op("/", b.size, magnitude))
+            quotient = self._op("/", self._magnitude(a), self._magnitude(b))
+            spread = self._op("/", self._with_finite_size(b).size, self._magnitude(b))
+            sizes.append(self._op("*", quotient, spread))
+        if a.size is not None:
+            sizes.append(self._op("/", a.size, self._magnitude(b)))
+        size = self._largest(sizes)
         largest = a.largest / b.largest if b.constant and b.largest else math.inf
         roundings = a.roundings + b.roundings + 1
         return self._made("/", a, b, size, roundings, a.signed or b.signed, largest)
@@ -173,7 +186,9 @@ class Numbers:
         if a.whole and b.whole and op != "/":
             return Number(value, whole=True, signed=signed, largest=most)
         fractional = a.fractional or b.fractional or op == "/"
-        return Number(value, size, roundings, False, False, fractional, signed, most)
+        return Number(
+            value, size, min(roundings, MANY_ROUNDINGS), False, False, fractional, signed, most
+        )
 
     def power(self, base: Number, exponent: Number) -> Number:
         times = int(exponent.constant) if exponent.whole and exponent.constant else 0
@@ -196,8 +211,7 @@ class Numbers:
         sizes: list[Term] = [x.size for x in operands if x.size is not None]
         if sizes and any(x.size is None and x.constant != 0 for x in operands):
             sizes.append(self.size(result))
-        size = reduce(lambda a, b: self._op("max", a, b), sizes) if sizes else None
-        return evolve(result, size=size)
+        return evolve(result, size=self._largest(sizes))
 
     def pick(self, root: Node, results: Sequence[Number]) -> Number:
         """The number at the leaf that a row reaches."""
