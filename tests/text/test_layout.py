@@ -215,3 +215,25 @@ def test_every_comment_survives_in_order_wherever_it_is():
         assert re.findall("#§.*", formatted) == comments
         assert rw.parse(formatted) == tree
         assert rw.fmt(formatted) == formatted
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "if x > 5 and x < 3 then a else b {}",
+        "if x > 5 or x <= 5 then a else b {}",
+        "if y > 1 then\n  if y < 0 then a else if y < 1 then b else c {}\nelse a",
+        "if y > 1 then if y < 0 then a {}\n  else b\nelse c",
+        "match x case 1 then a case 1 then b else c {}",
+        "let t =\n  if y > 1 then 1\n  else if y > 2 then 2 else 3 {}\nif t > 1 then a else b",
+    ],
+)
+def test_formatting_keeps_what_an_ignore_hides(rules):
+    def codes(text):
+        return [finding.code for finding in rw.check(rw.parse(text))]
+
+    head = "feature x: integer required\nfeature y: number required\n"
+    text = head + rules.format("# rulewood: ignore[dead-branch]")
+    formatted = rw.fmt(text)
+    assert codes(formatted) == codes(text) != codes(head + rules.format(""))
+    assert rw.fmt(formatted) == formatted == str(rw.from_json(rw.export(rw.parse(text), "json")))

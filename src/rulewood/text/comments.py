@@ -4,6 +4,7 @@ A comment on its own line belongs to what follows it. One at the end of a line b
 thing on that line, so in `if C then LEAF  # why` it is the leaf's, and goes where the leaf goes.
 """
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,8 +15,12 @@ from rulewood.text.printer import block_of
 from rulewood.text.tokens import Token
 from rulewood.text.wrapping import wrapping_in
 from rulewood.tree.declarations import Let
-from rulewood.tree.nodes import Match, Tree, walk
+from rulewood.tree.nodes import Case, End, Match, Node, Tree, walk
 from rulewood.tree.source import Comments
+
+IGNORE = re.compile(
+    r"rulewood\s*[:：]\s*ignore\b(?:\s*[\[［【]([^\]］】]*)[\]］】])?", re.IGNORECASE
+)
 
 
 class Remark(NamedTuple):
@@ -55,9 +60,23 @@ def attach(
         if (found := given.get(index, [])) or id(owner) in wrappings:
             above = [comment for comment, _ in found]
             last = above.pop() if found and found[-1][1] else None
-            comments = Comments(above, last, wrapping=wrappings.get(id(owner)))
+            shared = _sharing(owners, index, text) if last and IGNORE.search(last) else 0
+            comments = Comments(above, last, wrapping=wrappings.get(id(owner)), shared=shared)
             object.__setattr__(owner, "comments", comments)
     return header, tuple(comment for comment, _ in given.get(len(owners), ()))
+
+
+def _sharing(owners: Sequence[Any], index: int, text: str) -> int:
+    """How many parts stand before one on its line, unless they are only its own rule's test."""
+    first, start = index, text.rfind("\n", 0, owners[index].span.start)
+    while (
+        first and owners[first - 1].span.end > start and isinstance(owners[first - 1], Node | Case)
+    ):
+        first -= 1
+    is_own = (
+        isinstance(owners[index], End) and getattr(owners[first], "then", None) is owners[index]
+    )
+    return 0 if is_own else index - first
 
 
 def comment_owners(tree: Tree) -> Iterator[Any]:

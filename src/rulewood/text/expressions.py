@@ -253,3 +253,18 @@ class Writer:
         if isinstance(value, Truth) and inner and not value.condition.grouped:
             return self.formula(value)
         return self._argument(value)
+
+
+class SharingWriter(Writer):
+    """Remembers the text of each operand of `and` and `or`."""
+
+    def __init__(self, names: Container[str]) -> None:
+        super().__init__(names)
+        self._known: dict[
+            tuple[int, bool], tuple[str, Condition]
+        ] = {}  # which keeps the id its own
+
+    def _operand(self, condition: Condition, styled: bool) -> str:
+        if (known := self._known.get(key := (id(condition), styled))) is None:
+            known = self._known[key] = super()._operand(condition, styled), condition
+        return known[0]

@@ -1,11 +1,14 @@
 """Tree to text, in the one standard layout."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from decimal import Decimal
-from itertools import groupby
+from itertools import groupby, starmap
 from typing import Any, assert_never
 
-from rulewood.text.expressions import Writer, constant_text, counts_text, listed
+from toolz import concat
+
+from rulewood.collector import collector_paused
+from rulewood.text.expressions import SharingWriter, Writer, constant_text, counts_text, listed
 from rulewood.text.lines import Piece, comment_lines, laid_out
 from rulewood.text.spelling import literal_text, name_text
 from rulewood.text.vocabulary import vocabulary_of as feature_names
@@ -36,6 +39,7 @@ __all__ = [
     "block_lines",
     "block_of",
     "condition_text",
+    "condition_writer",
     "counts_text",
     "declaration_text",
     "domain_text",
@@ -51,6 +55,7 @@ __all__ = [
 _DEEPEST_INDENT = 200  # spaces; any more, and the text would grow with the square of the depth
 
 
+@collector_paused()
 def to_text(tree: Tree | Node, counts: bool = True) -> str:
     """The canonical text. Without `counts`, the leaves' brackets are left out."""
     tree = as_tree(tree)
@@ -94,6 +99,7 @@ def block_lines(root: Split, features: Container[str]) -> list[str]:
 
 
 def _node_lines(root: Node, writer: Writer, counts: bool, indent: str = "") -> Iterator[str]:
+    lines: list[tuple[str, list[Piece]]] = []
     # Each entry is a line to start: its indent, its first words, and what follows them.
     inner, otherwise, nothing = bool(indent), Piece("else"), Piece("", None, NO_COMMENTS)
     todo = [(indent, Piece("always") if isinstance(root, End) else nothing, root)]
@@ -113,7 +119,12 @@ def _node_lines(root: Node, writer: Writer, counts: bool, indent: str = "") -> I
                 todo.append((_deeper(indent), words, arm.then))
         else:
             todo.append((_deeper(indent), nothing, node))
-        yield from laid_out(indent, pieces)
+        if shared := pieces[-1].comments.shared:
+            while lines and sum(it.owner is not None for it in pieces) <= shared:
+                indent, before = lines.pop()
+                pieces = before + pieces
+        lines.append((indent, pieces))
+    return concat(starmap(laid_out, lines))
 
 
 def _deeper(indent: str) -> str:
@@ -133,6 +144,11 @@ def outcome_text(leaf: End) -> str:
 def condition_text(condition: Condition, features: Container[str] | None = None) -> str:
     """A condition. `features` is `feature_names(tree)`; by default, those that it uses itself."""
     return _writer(condition, features).condition(condition)
+
+
+def condition_writer(features: Container[str]) -> Callable[[Condition], str]:
+    """`condition_text` for many conditions. A part that several of them share is written once."""
+    return SharingWriter(features).condition
 
 
 def formula_text(formula: Formula, features: Container[str] | None = None) -> str:

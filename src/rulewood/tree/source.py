@@ -42,12 +42,14 @@ class Comments:
     """Whole comments, `#` included: those on their own lines above, and one at the line's end.
 
     `above` also holds those that stood within a wrapped line. `wrapping` only says where they go,
-    so dropping it loses no comment.
+    so dropping it loses no comment. `shared` is how many earlier parts must stay on the line of
+    `beside`, because it ignores their findings too.
     """
 
     above: tuple[str, ...] = field(default=(), converter=comment_lines)
     beside: str | None = None
     wrapping: Wrapping | None = field(default=None, eq=False, repr=False, kw_only=True)
+    shared: int = field(default=0, eq=False, repr=False, kw_only=True)
 
     def __bool__(self) -> bool:
         return bool(self.above) or self.beside is not None or self.wrapping is not None
@@ -69,7 +71,8 @@ class Comments:
             above, beside = self.above + later.above, self.beside or later.beside
         else:
             above, beside = (*self.above, self.beside, *later.above), later.beside
-        return Comments(above, beside, wrapping=later.wrapping or self.wrapping)
+        shared = (self if later.beside is None else later).shared
+        return Comments(above, beside, wrapping=later.wrapping or self.wrapping, shared=shared)
 
 
 NO_COMMENTS = Comments()

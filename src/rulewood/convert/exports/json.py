@@ -73,6 +73,7 @@ def to_json(tree: Tree) -> str:
 def _commented(found: Object, item: Node | Case | Declaration) -> Object:
     if item.comments:
         found["comments"] = {"above": item.comments.above, "beside": item.comments.beside}
+        found["comments"] |= {"shared": item.comments.shared} if item.comments.shared else {}
     if wrapping := item.comments.wrapping:
         breaks = [one._asdict() for one in wrapping.breaks]
         found["comments"]["wrapping"] = {"tokens": wrapping.tokens, "breaks": breaks}

@@ -216,9 +216,8 @@ def _comments(members: _Members) -> Comments:
     above, beside = members.take("above", _LIST, ()), members.take("beside", str, None)
     given = members.take("wrapping", default=None)
     wrapping = None if given is None else _read(given, _wrapping)
-    return Comments(
-        map(_comment, above), None if beside is None else _comment(beside), wrapping=wrapping
-    )
+    beside, shared = None if beside is None else _comment(beside), members.take("shared", int, 0)
+    return Comments(map(_comment, above), beside, wrapping=wrapping, shared=shared)
 
 
 def _wrapping(members: _Members) -> Wrapping:

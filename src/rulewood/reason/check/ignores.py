@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from rulewood.errors import RulewoodError, did_you_mean
 from rulewood.reason.check.codes import DATA_CODES, ERROR_CODES, KNOWN_CODES
 from rulewood.reason.wording import finding, rule_words
-from rulewood.text.comments import comment_owners
+from rulewood.text.comments import IGNORE, comment_owners
 from rulewood.text.printer import block_of
 from rulewood.text.storage import line_end
 from rulewood.tree.declarations import Let
@@ -15,9 +15,6 @@ from rulewood.tree.findings import Finding, line_of
 from rulewood.tree.nodes import Case, End, If, Leaf, Match, Tree, walk
 from rulewood.tree.source import Span
 
-_IGNORE = re.compile(
-    r"rulewood\s*[:：]\s*ignore\b(?:\s*[\[［【]([^\]］】]*)[\]］】])?", re.IGNORECASE
-)
 _OF_SEVERAL_RULES = ("gap", "overlap")  # an ignore on any of them will do
 _UNUSED = "unused-ignore"
 
@@ -48,7 +45,7 @@ def _codes_in(text: str) -> list[str]:
 def ignores_in(tree: Tree) -> list[Ignore]:
     """The ignores in the text that a tree was read from."""
     text = tree.source.text if tree.source else ""
-    if not _IGNORE.search(text):
+    if not IGNORE.search(text):
         return []
     owners = sorted(comment_owners(tree), key=lambda owner: owner.span.start)
     heads = {id(it.then): it for it in owners if isinstance(it, If | Case)}
@@ -57,7 +54,7 @@ def ignores_in(tree: Tree) -> list[Ignore]:
     comments += [(line, None) for line in tree.footer]
     found, start = [], 0
     for comment, owner in comments:
-        for match in _IGNORE.finditer(comment):
+        for match in IGNORE.finditer(comment):
             at = max(text.find(match[0], start), start)
             start = at + len(match[0])
             covers = None if at < owners[0].span.start else tuple(_rule_of(owner, heads))
@@ -142,7 +139,7 @@ def with_ignore(text: str, found: Finding) -> str | None:
         return comment + line_end(text) * 2 + text
     lines = text.split("\n")
     line = lines[found.line - 1].rstrip()
-    last = [match for match in _IGNORE.finditer(line) if match.end() == len(line) and match[1]]
+    last = [match for match in IGNORE.finditer(line) if match.end() == len(line) and match[1]]
     edited = f"{line[:-1]}, {found.code}{line[-1]}" if last else f"{line}  {comment}"
     lines[found.line - 1] = edited + "\r" * lines[found.line - 1].endswith("\r")
     return "\n".join(lines)
