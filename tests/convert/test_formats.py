@@ -323,3 +323,13 @@ def test_the_command_keeps_its_input_and_says_what_it_needs(cli, loans):
         assert (ran.status, message in ran.err) == (2, True), ran.err
     assert Path("d.csv").read_text() == data
     assert "▶ if age < 18" in cli("show", "a.rules", "--data", "d.csv", "--row", 1).out
+
+
+def test_markdown_defines_its_names_below_the_table(care):
+    table, definitions = rw.export(care, "markdown").split("\n\nwhere\n\n")
+    assert "where" not in table
+    assert definitions.splitlines() == [
+        "    EU = {AT, BE}",
+        "    points = if age >= 80 then 2 else 0",
+        "    risk = if points > 1 then high else low",
+    ]

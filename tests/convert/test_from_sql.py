@@ -174,3 +174,9 @@ def test_random_exports_read_back_with_the_same_decisions(seed):
     for row, decision in decided_rows(tree, seed):
         guessed = [it.name for it in back.features if it.comments and row[it.name] is not None]
         assert agrees(rw.predict_one(back, row | dict.fromkeys(guessed, "x")), decision)
+
+
+def test_a_file_in_another_encoding_is_called_sql(cli, tmp_path):
+    (path := tmp_path / "a.sql").write_bytes("CASE WHEN 年龄 < 18 THEN 1 END".encode("gbk"))
+    result = cli("import", path)
+    assert "if it is an SQL file, save it again with UTF-8" in result.err

@@ -9,8 +9,9 @@ from rulewood.text.printer import literal_text
 from rulewood.tree.conditions import Member
 from rulewood.tree.declarations import Let, NamedSet
 from rulewood.tree.formulas import Ref
-from rulewood.tree.nodes import Tree, leaves
-from rulewood.tree.parts import every_part
+from rulewood.tree.index import index_of
+from rulewood.tree.nodes import Tree
+from rulewood.tree.parts import computed_in_rules, every_part
 from rulewood.tree.schema import schema_of, used_lets
 from rulewood.tree.tallies import Tally, in_true_rows, tallies_at
 from rulewood.tree.values import Value
@@ -46,7 +47,7 @@ def tallies_of(tree: Tree, scores: "tuple[Score, ...]") -> list[tuple[Tally, ...
     if scores:
         return list(zip(*[list(map(_scored, each.rules)) for each in scores], strict=True))
     counted = schema_of(tree).counted
-    return [tallies_at(leaf, counted) for leaf in leaves(in_true_rows(tree))]
+    return [tallies_at(leaf, counted) for leaf in index_of(in_true_rows(tree)).leaf_nodes]
 
 
 def positive_of(
@@ -89,7 +90,9 @@ def _class_named(given: Any, classes: Sequence[Value]) -> Value:
 def definitions(tree: Tree) -> list[Let | NamedSet]:
     """The sets and `let`s that a reader needs to follow the rules."""
     lets = used_lets(tree)
-    tests = [part for part in every_part(tree.root, *lets) if isinstance(part, Member)]
+    tests = [
+        part for part in (*computed_in_rules(tree), *every_part(*lets)) if isinstance(part, Member)
+    ]
     named = {test.among.name for test in tests if isinstance(test.among, Ref)}
     return [*(each for each in tree.sets if each.name in named), *lets]
 

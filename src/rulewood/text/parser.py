@@ -23,6 +23,7 @@ from rulewood.tree.source import Source
 
 Read = TypeVar("Read")
 MAX_SIZE = 100_000_000  # characters of text, and bytes of a file
+RULE_FILE = "a rule file"
 
 
 def parse(text: str, name: str = "<text>") -> Tree:
@@ -88,12 +89,13 @@ def _lone_formula(source: Source, tree: Tree | None) -> Formula:
     return resolved_part(found, as_tree(tree or Hole()), source.text)
 
 
-def require_size(size: int, name: str) -> None:
+def require_size(size: int, name: str, kind: str = RULE_FILE) -> None:
     """Refuse what is past the limit, before any work is done on it."""
     if size > MAX_SIZE:
+        advice = "; a smaller tree comes from --max-leaves (max_leaves=) or from pruning"
         raise RulewoodError(
             f"{name} is larger than {MAX_SIZE // 10**6} MB, the limit for rules. Check that it is "
-            "a rule file; a smaller tree comes from --max-leaves (max_leaves=) or from pruning."
+            f"{kind}{advice * (kind == RULE_FILE)}."
         )
 
 

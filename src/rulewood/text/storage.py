@@ -7,7 +7,7 @@ from typing import BinaryIO
 from rulewood.errors import RulewoodError, did_you_mean
 from rulewood.files import StrPath, write_text
 from rulewood.text.diagnostics import syntax_error
-from rulewood.text.parser import MAX_SIZE, parse, require_size, source_of
+from rulewood.text.parser import MAX_SIZE, RULE_FILE, parse, require_size, source_of
 from rulewood.text.printer import to_text
 from rulewood.tree.nodes import Node, Tree, as_tree
 from rulewood.tree.source import Span
@@ -79,21 +79,21 @@ def _require_faithful(text: str, tree: Tree) -> None:
         )
 
 
-def read_text(path: StrPath) -> str:
-    """The text of a rule file."""
+def read_text(path: StrPath, kind: str = RULE_FILE) -> str:
+    """The text of a file. `kind` is what messages say that it should be."""
     name = _require_path(path)
     try:
         with open(path, "rb") as stream:
-            return read_stream(stream, name)
+            return read_stream(stream, name, kind)
     except OSError as error:
         cause = error.strerror or error
-        raise RulewoodError(f"cannot read {name[:200]}: {cause}.{_path_hint(name)}") from None
+        raise RulewoodError(f"cannot read {name[:200]}: {cause}.{_path_hint(name, kind)}") from None
 
 
-def read_stream(stream: BinaryIO, name: str) -> str:
-    """The text of a stream of rules. One that never ends is refused at the limit."""
+def read_stream(stream: BinaryIO, name: str, kind: str = RULE_FILE) -> str:
+    """The text of a stream. One that never ends is refused at the limit."""
     data = stream.read(MAX_SIZE + 1)
-    require_size(len(data), name)
+    require_size(len(data), name, kind)
     try:
         return data.decode()
     except UnicodeDecodeError as error:
@@ -102,7 +102,7 @@ def read_stream(stream: BinaryIO, name: str) -> str:
             source_of(data[: error.start + 200].decode(errors="replace"), name),
             Span(start, start + 1),
             "this is not UTF-8 text",
-            "if it is a rule file, save it again with UTF-8 as its encoding",
+            f"if it is {kind}, save it again with UTF-8 as its encoding",
         ) from None
 
 
@@ -113,14 +113,15 @@ def _require_path(path: object) -> str:
     return name
 
 
-def _path_hint(name: str) -> str:
-    if "\n" in name or " then " in name:
+def _path_hint(name: str, kind: str) -> str:
+    if kind == RULE_FILE and ("\n" in name or " then " in name):
         return " To read rules from a string, use rw.parse(text)."
     if os.path.exists(name):
-        return " Name a rule file that you may read."
+        return f" Name {kind} that you may read."
     folder, file = os.path.split(name)
+    suffix = ".rules" if kind == RULE_FILE else os.path.splitext(file)[1]
     try:
-        neighbours = [entry for entry in os.listdir(folder or ".") if entry.endswith(".rules")]
+        neighbours = [entry for entry in os.listdir(folder or ".") if entry.endswith(suffix)]
     except OSError:
         neighbours = []
     return did_you_mean(file, neighbours) or " Check the name and the folder."

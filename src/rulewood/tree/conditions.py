@@ -332,12 +332,14 @@ def any_of(conditions: Iterable[Condition]) -> Condition:
     return operands[0] if len(operands) == 1 else Or(operands)
 
 
-def one_of(feature: str, values: Iterable[Value], negated: bool = False) -> Compare | In:
+def one_of(
+    feature: str, values: Iterable[Value], negated: bool = False, span: Span | None = None
+) -> Compare | In:
     """A test for membership, written with `==` or `!=` when there is one value."""
     listed = tuple(values)
     if len(listed) == 1:
-        return Compare(feature, "!=" if negated else "==", listed[0])
-    return In(feature, listed, negated)
+        return Compare(feature, "!=" if negated else "==", listed[0], span=span)
+    return In(feature, listed, negated, span=span)
 
 
 def tests_in(condition: Condition) -> Iterator[AnyTest]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Container, Hashable, Iterable, Iterator, M
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
-from rulewood.tree.nodes import End, If, Match, Node, Split, Tree, own_key, walk
+from rulewood.tree.nodes import End, Hole, If, Leaf, Match, Node, Split, Tree, own_key, walk
 from rulewood.tree.source import Span
 from rulewood.tree.walks import rebuilt
 
@@ -16,19 +16,41 @@ class Index:
 
     def __init__(self, root: Node) -> None:
         self.nodes = list(walk(root))
-        self.ends = ends = list(range(1, len(self.nodes) + 1))
-        self.children: list[tuple[int, ...]] = [()] * len(ends)
-        for at in reversed(range(len(ends))):
-            if isinstance(node := self.nodes[at], Split):
-                below = [at + 1, ends[at + 1]]
-                for _ in node.cases[1:] if isinstance(node, Match) else ():
+
+    @cached_property
+    def _links(self) -> tuple[list[tuple[int, ...]], list[int]]:
+        ends = list(range(1, len(self.nodes) + 1))
+        children: list[tuple[int, ...]] = [()] * len(ends)
+        for at, node in zip(reversed(range(len(ends))), reversed(self.nodes), strict=True):
+            if isinstance(node, If):
+                children[at] = at + 1, (last := ends[at + 1])
+                ends[at] = ends[last]
+            elif isinstance(node, Match):
+                below = [at + 1]
+                for _ in node.cases:
                     below.append(ends[below[-1]])
-                self.children[at], ends[at] = tuple(below), ends[below[-1]]
+                children[at], ends[at] = tuple(below), ends[below[-1]]
+        return children, ends
+
+    @cached_property
+    def children(self) -> list[tuple[int, ...]]:
+        """The numbers of each node's branches."""
+        return self._links[0]
+
+    @cached_property
+    def ends(self) -> list[int]:
+        """The number after each node's subtree."""
+        return self._links[1]
 
     @cached_property
     def leaves(self) -> list[int]:
         """The number of each leaf and hole, in text order."""
         return [at for at, below in enumerate(self.children) if not below]
+
+    @cached_property
+    def leaf_nodes(self) -> list[End]:
+        """Those leaves and holes themselves."""
+        return [node for node in self.nodes if type(node) is Leaf or type(node) is Hole]
 
     @cached_property
     def parents(self) -> list[int]:
@@ -75,9 +97,9 @@ class Index:
         self, leaf: Callable[[int], Result], split: Callable[[int, list[Result]], Result]
     ) -> list[Result]:
         """A fold by number that keeps every node's result. The last node is worked out first."""
-        results: list[Any] = [None] * len(self.nodes)
+        children, results = self.children, list[Any]([None] * len(self.nodes))
         for at in reversed(range(len(results))):
-            below = self.children[at]
+            below = children[at]
             results[at] = split(at, [results[child] for child in below]) if below else leaf(at)
         return results
 

@@ -46,6 +46,8 @@ def joined(word: Word, parts: Iterable[Logic]) -> Logic:
 
 def positive(condition: Condition, negate: bool = False) -> Logic:
     """What is true exactly when the condition is true or, with `negate`, false."""
+    if type(condition) is Compare and not negate:  # most tests
+        return condition
     if isinstance(condition, Not):
         return positive(condition.operand, not negate)
     if isinstance(condition, And | Or):
@@ -78,11 +80,13 @@ def untrue(logic: Logic) -> Logic:
 
 def is_huge(value: Value) -> bool:
     """Whether float64 cannot tell this number from the whole numbers beside it."""
-    return isinstance(value, int | float) and abs(value) >= EXACT_INTEGERS
+    return (type(value) is float or type(value) is int) and abs(value) >= EXACT_INTEGERS
 
 
 def elementary(logic: Logic) -> Logic:
     """The same logic without chains, and with each huge number in a comparison of its own."""
+    if type(logic) is Compare:  # most tests
+        return logic
     if isinstance(logic, Junction):
         return joined(logic.word, map(elementary, logic.parts))
     if isinstance(logic, Between):

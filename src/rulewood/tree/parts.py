@@ -33,13 +33,17 @@ from rulewood.tree.formulas import (
     SubDecision,
     Truth,
 )
+from rulewood.tree.index import index_of
 from rulewood.tree.nodes import If, Leaf, Match, Node, Tree, children
+from rulewood.tree.values import Value
 from rulewood.tree.walks import rewrite
 
 Part = Node | Condition | Formula | Declaration
 Whole = TypeVar("Whole", bound=Part)
 
 _EXPRESSION = (Operand, *get_args(Condition))
+_PLAIN = frozenset({*get_args(Test), Not, And, Or})
+_LITERAL = frozenset(get_args(Value))
 _PARTS: dict[type, Callable[[Any], Sequence[Any]]] = {
     If: attrgetter("condition", "then", "otherwise"),
     Match: lambda node: (*own_parts(node), *children(node)),
@@ -90,7 +94,22 @@ def parts_in_rules(tree: Tree) -> list[Part]:
 
 
 def _parts_in_rules(tree: Tree) -> list[Part]:
-    return [part for part in every_part(tree.root) if isinstance(part, _EXPRESSION)]
+    parts: list[Part] = []
+    for node in index_of(tree).nodes:
+        if type(node) is If and type(node.condition) not in _PARTS:  # most tests
+            parts.append(node.condition)
+        elif type(node) is not Leaf or type(node.value) not in _LITERAL:
+            parts += [it for it in every_part(*own_parts(node)) if isinstance(it, _EXPRESSION)]
+    return parts
+
+
+def computed_in_rules(tree: Tree) -> list[Part]:
+    """Those of them that are formulas or tests of formulas. A learned tree has none."""
+    return tree.derived(_computed_in_rules)
+
+
+def _computed_in_rules(tree: Tree) -> list[Part]:
+    return [part for part in parts_in_rules(tree) if type(part) not in _PLAIN]
 
 
 def refs_in(whole: Part) -> Iterator[Ref]:

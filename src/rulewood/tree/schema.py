@@ -1,19 +1,20 @@
 """What a tree takes and gives, whether that is declared or follows from its literals."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 from attrs import frozen
 
 from rulewood.tree.conditions import Compare, Member, Relation, Test, literals_in
 from rulewood.tree.declarations import BOOLEAN, Choice, Domain, Let, Range, Target, Text
 from rulewood.tree.formulas import Formula, Operand, Ref, SubDecision
+from rulewood.tree.index import index_of
 from rulewood.tree.kinds import Kinds, formula_kind, implied_kinds, is_whole, results_of
-from rulewood.tree.nodes import Leaf, Tree, decided_leaves, walk
-from rulewood.tree.parts import Part, every_part, parts_in_rules, refs_in
-from rulewood.tree.values import Kind, Value, distinct_literals, kind_of, sort_key, value_key
+from rulewood.tree.nodes import Leaf, Tree
+from rulewood.tree.parts import Part, computed_in_rules, every_part, parts_in_rules, refs_in
+from rulewood.tree.values import Kind, Value, distinct, kind_of, sort_key
 
 UNDECLARED_TARGET = "prediction"
-_NAMING = Test | Ref | Member
 
 
 @frozen
@@ -63,7 +64,8 @@ def schema_of(tree: Tree) -> Schema:
 
 def used_lets(tree: Tree) -> list[Let]:
     """The `let`s that a decision can depend on, in the order of the text."""
-    return [let for let in tree.lets if let.name in schema_of(tree).used_lets]
+    used = schema_of(tree).used_lets
+    return [let for let in tree.lets if let.name in used]
 
 
 def doubtful_words(tree: Tree) -> frozenset[str]:
@@ -113,19 +115,19 @@ def _schema(tree: Tree) -> Schema:
     targets = tree.targets or _implied_targets(tree)
     outputs = {target.name for target in targets}
     claimed = {name: it for name, it in _listed(in_claims, sets).items() if name not in outputs}
-    named: dict[str, dict[Hashable, Value]] = {feature.name: {} for feature in tree.features}
+    named: dict[str, list[Value]] = {feature.name: [] for feature in tree.features}
     for name, feature in declared.items():
         if isinstance(feature.domain, Choice):
-            named[name] = {value_key(value): value for value in feature.domain.values}
+            named[name] = list(feature.domain.values)
     for found in _listed(in_lets, sets), deciding, claimed:
         for name, values in found.items():
-            named.setdefault(name, {}).update(values)
+            named.setdefault(name, []).extend(values)
 
-    listed = {name: tuple(values.values()) for name, values in named.items()}
+    listed = {name: distinct(values) for name, values in named.items()}
     kinds = {name: kind_of(values[0]) if values else None for name, values in listed.items()}
     told = {name: kind for name, it in declared.items() if (kind := domain_kind(it.domain))}
     if told.keys() != kinds.keys() - {let.name for let in tree.lets}:
-        kinds |= implied_kinds([*in_lets, *in_root, *in_claims], kinds | told)
+        kinds |= implied_kinds([*in_lets, *computed_in_rules(tree), *in_claims], kinds | told)
     kinds |= told
     domains = {name: feature.domain for name, feature in declared.items()}
     lets = {
@@ -147,24 +149,18 @@ def _schema(tree: Tree) -> Schema:
     return Schema(inputs, targets, used_lets, lets, sets, counted, kinds, domains)
 
 
-def _listed(
-    parts: Sequence[Part], sets: Mapping[str, tuple[Value, ...]]
-) -> dict[str, dict[Hashable, Value]]:
+def _listed(parts: Sequence[Part], sets: Mapping[str, tuple[Value, ...]]) -> dict[str, list[Value]]:
     """Each name that these parts use, with the literals that it is tested against."""
-    named: dict[str, dict[Hashable, Value]] = {}
-    values: tuple[Value, ...]
-    for part in [part for part in parts if isinstance(part, _NAMING)]:
-        if isinstance(part, Ref):
-            name, values = part.name, ()
-        elif not isinstance(part, Member):
-            name, values = part.feature, literals_in(part)
-        elif isinstance(part.subject, Ref) and isinstance(part.among, Ref):
-            name, values = part.subject.name, sets.get(part.among.name, ())
-        else:
-            continue
-        known = named.setdefault(name, {})
-        for value in values:
-            known[value_key(value)] = value
+    named: dict[str, list[Value]] = defaultdict(list)
+    for part in parts:
+        if isinstance(part, Compare):
+            named[part.feature].append(part.value)
+        elif isinstance(part, Test):
+            named[part.feature] += literals_in(part)
+        elif isinstance(part, Ref):
+            named[part.name] += ()
+        elif isinstance(part, Member) and type(part.subject) is type(part.among) is Ref:
+            named[part.subject.name] += sets.get(part.among.name, ())  # type: ignore[union-attr]
     return named
 
 
@@ -209,24 +205,20 @@ def _classes(formula: Formula, domains: Mapping[str, Domain]) -> list[Value] | N
     return [formula] if isinstance(formula, str) else None
 
 
-def _target_names(tree: Tree) -> list[str]:
-    first = next((node for node in walk(tree) if isinstance(node, Leaf)), None)
-    width = len(first.values) if first else 1
-    return [UNDECLARED_TARGET + f"_{at + 1}" * (width > 1) for at in range(width)]
-
-
 def _implied_targets(tree: Tree) -> tuple[Target, ...]:
-    names = _target_names(tree)
-    decided = [leaf for leaf in decided_leaves(tree) if len(leaf.values) == len(names)]
+    decided = [leaf for leaf in index_of(tree).leaf_nodes if isinstance(leaf, Leaf)]
+    width = len(decided[0].values) if decided else 1
+    decided = [leaf for leaf in decided if len(leaf.values) == width]
     targets = []
-    for position, name in enumerate(names):
-        given = [leaf.values[position] for leaf in decided]
+    for at in range(width):
+        name = UNDECLARED_TARGET + f"_{at + 1}" * (width > 1)
+        given = [leaf.values[at] for leaf in decided]
         values = [value for value in given if not isinstance(value, Operand)]
         if given and all(kind_of(value) == "number" for value in values):
             targets.append(Target(name))
             continue
         if not tree.outcome:
-            brackets = [leaf.counts[position] for leaf in decided if len(leaf.counts) == len(names)]
+            brackets = [leaf.counts[at] for leaf in decided if len(leaf.counts) == width]
             values += [label for counts in brackets for label, _ in counts]
-        targets.append(Target(name, sorted(distinct_literals(values), key=sort_key)))
+        targets.append(Target(name, sorted(distinct(values), key=sort_key)))
     return tuple(targets)

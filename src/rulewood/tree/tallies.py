@@ -72,12 +72,12 @@ def tallies_at(leaf: End, targets: Sequence[Target]) -> tuple[Tally, ...]:
 
 def leaf_tallies(tree: Tree, position: int = 0) -> list[Tally]:
     """One bracket's tally at each leaf. Without counts, it is empty."""
-    target, index = schema_of(tree).counted[position], index_of(tree)
+    target = schema_of(tree).counted[position]
     return [
         tally_of(leaf.counts[position], target, leaf.values[position])
         if isinstance(leaf, Leaf) and leaf.counts
         else Tally()
-        for leaf in map(index.leaf, index.leaves)
+        for leaf in index_of(tree).leaf_nodes
     ]
 
 

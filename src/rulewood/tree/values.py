@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from datetime import date, datetime, time
 from numbers import Integral, Number
 from typing import Any, Literal
@@ -15,6 +15,7 @@ Kind = Literal["number", "date", "text", "boolean"]
 
 EXACT_INTEGERS = 2**53  # float64 holds every whole number up to this
 EPOCH = date(1970, 1, 1).toordinal()
+MOST_DAYS = 4e6  # between 1970 and any date
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _KINDS: dict[type, Kind] = {
     str: "text",
@@ -90,14 +91,19 @@ def sort_key(value: Value) -> tuple[str, Any]:
     return kind_of(value), value
 
 
+def distinct(values: Sequence[Value]) -> tuple[Value, ...]:
+    """Literals in the given order, each once."""
+    if bool not in set(map(type, values)):
+        return tuple(dict.fromkeys(values))
+    return tuple({value_key(value): value for value in values}.values())
+
+
 def distinct_literals(values: Any) -> tuple[Value, ...]:
-    """Literals in the given order, each once. A lone value stands for itself; a set is sorted."""
+    """The same, of values still to be checked. A lone value stands for itself; a set is sorted."""
     if isinstance(values, str) or not isinstance(values, Iterable):
         return (literal(values),)
-    distinct = {value_key(value): value for value in map(literal, values)}.values()
-    return tuple(
-        sorted(distinct, key=sort_key) if isinstance(values, set | frozenset) else distinct
-    )
+    found = distinct(list(map(literal, values)))
+    return tuple(sorted(found, key=sort_key)) if isinstance(values, set | frozenset) else found
 
 
 def lookalike_key(text: str) -> str:

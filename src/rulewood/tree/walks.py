@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from operator import is_
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from attrs import evolve
 from toolz import concat
 
-from rulewood.tree.conditions import AnyTest, Condition, In, one_of, tests_in
+from rulewood.tree.conditions import AnyTest, Compare, Condition, In, one_of, tests_in
 from rulewood.tree.nodes import (
     End,
     If,
@@ -33,17 +33,23 @@ def fold(
     split: Callable[[Split, list[Result]], Result],
 ) -> Result:
     """`leaf(node)` at each leaf and hole, in text order, and `split(node, results)` above them."""
-    order, todo = [], [tree if isinstance(tree, Node) else as_tree(tree).root]
+    order: list[tuple[Any, int]] = []
+    todo = [tree if isinstance(tree, Node) else as_tree(tree).root]
     while todo:
-        below = children(node := todo.pop())
-        order.append((node, len(below)))
-        todo += below
+        if isinstance(node := todo.pop(), If):
+            order.append((node, 2))
+            todo += node.then, node.otherwise
+        elif isinstance(node, Match):
+            order.append((node, len(node.cases) + 1))
+            todo += children(node)
+        else:
+            order.append((node, 0))
     done: list[Result] = []
     for node, width in reversed(order):
-        if isinstance(node, End):
-            done.append(leaf(node))
-        else:
+        if width:
             done[-width:] = (split(node, done[-width:]),)
+        else:
+            done.append(leaf(node))
     return done[0]
 
 
@@ -87,14 +93,17 @@ def branch_conditions(node: Split) -> tuple[Condition, ...]:
     """A condition for each branch but the last. The first that is true wins, or else the last."""
     if isinstance(node, If):
         return (node.condition,)
-    return tuple([evolve(one_of(node.feature, case.values), span=case.span) for case in node.cases])
+    return tuple([one_of(node.feature, case.values, span=case.span) for case in node.cases])
 
 
 def tests_under(root: Node) -> Iterator[AnyTest]:
     """Every test in text order. Each `match` arm that lists values is an `In`."""
     for node in walk(root):
         if isinstance(node, If):
-            yield from tests_in(node.condition)
+            if type(node.condition) is Compare:  # most tests
+                yield node.condition
+            else:
+                yield from tests_in(node.condition)
         elif isinstance(node, Match):
             yield from (In(node.feature, a.values, span=a.span) for a in node.arms if a.values)
 

@@ -74,7 +74,7 @@ def _imported(args: Namespace) -> Tree:
     if kind == "sql":
         from rulewood.convert.imports.sql.statement import from_sql
 
-        text = read_rule_text(path) if path == "-" else read_text(path)
+        text = read_rule_text(path) if path == "-" else read_text(path, "an SQL file")
         return from_sql(text, target=target, on_note=show_note, **options)
     if kind == "json":
         if target:

@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from attrs import define, field
+from attrs import define
 
 from rulewood.tree.lowered import Logic, positive, untrue
 from rulewood.tree.nodes import Node, Split
@@ -19,7 +19,7 @@ class Chain:
     """
 
     last: int
-    backwards: list[tuple[Logic, "Chain"]] = field(factory=list)
+    backwards: list[tuple[Logic, "Chain"]]
     nesting: int = 0
     size: int = 1
 
@@ -32,20 +32,17 @@ class Chain:
 def chain_of(root: Node) -> Chain:
     """A lowered tree's decisions as a chain. Leaves are numbered in text order."""
     numbers = count()
-
-    def split(node: Split, branches: list[Chain]) -> Chain:
-        chain = branches.pop()
-        for condition in reversed(branch_conditions(node)):
-            chain = _split(positive(condition), branches.pop(), chain)
-        return chain
-
-    return fold(root, lambda _: Chain(next(numbers)), split)
+    return fold(root, lambda _: Chain(next(numbers), []), _joined)
 
 
-def _split(test: Logic, then: Chain, otherwise: Chain) -> Chain:
-    if then.nesting >= AS_WRITTEN and then.size > otherwise.size:  # the larger goes last, unnested
-        test, then, otherwise = untrue(test), otherwise, then
-    otherwise.backwards.append((test, then))
-    otherwise.nesting = max(otherwise.nesting, then.nesting + 1)
-    otherwise.size += then.size
-    return otherwise
+def _joined(node: Split, branches: list[Chain]) -> Chain:
+    chain = branches.pop()
+    for condition in branch_conditions(node)[::-1]:
+        test, then = positive(condition), branches.pop()
+        if then.nesting >= AS_WRITTEN and then.size > chain.size:  # the larger goes last, unnested
+            test, then, chain = untrue(test), chain, then
+        chain.backwards.append((test, then))
+        if chain.nesting <= then.nesting:
+            chain.nesting = then.nesting + 1
+        chain.size += then.size
+    return chain

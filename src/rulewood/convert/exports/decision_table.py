@@ -14,7 +14,7 @@ from rulewood.run.rules import rules_of
 from rulewood.table.forking import require_polars_threads
 from rulewood.text.layout import percent, width
 from rulewood.text.printer import (
-    condition_text,
+    condition_writer,
     declaration_text,
     feature_names,
     formula_text,
@@ -24,7 +24,7 @@ from rulewood.tree.conditions import Condition, all_of
 from rulewood.tree.declarations import Target
 from rulewood.tree.formulas import MISSING, Formula, Operand, Ref
 from rulewood.tree.nodes import If, Match, Tree, walk
-from rulewood.tree.parts import every_part, parts_in_rules
+from rulewood.tree.parts import computed_in_rules, every_part
 from rulewood.tree.schema import schema_of
 from rulewood.tree.tallies import Tally
 from rulewood.tree.values import Value
@@ -51,7 +51,7 @@ def to_csv(tree: Tree, *, escape_formulas: bool = True, **options: Any) -> str:
     """Text that a spreadsheet would calculate gets an apostrophe before it."""
     from rulewood.table.formats.writing import write_delimited
 
-    frame, stream = _frame(_columns(tree, **options)), io.BytesIO()
+    frame, stream = _sheet(tree, **options), io.BytesIO()
     write_delimited([frame], stream, escape_formulas=escape_formulas)
     return stream.getvalue().decode()
 
@@ -60,12 +60,12 @@ def to_xlsx(tree: Tree, **options: Any) -> bytes:
     """A workbook of one sheet."""
     from rulewood.table.formats.workbook_writing import write_workbook
 
-    write_workbook([_frame(_columns(tree, **options))], stream := io.BytesIO())
+    write_workbook([_sheet(tree, **options)], stream := io.BytesIO())
     return stream.getvalue()
 
 
 def to_markdown(tree: Tree, **options: Any) -> str:
-    """A table that also lines up as plain text."""
+    """A table that also lines up as plain text, and below it what its names stand for."""
     columns = []
     for heading, values, form in _columns(tree, **options):
         cells = [_markdown(heading, "words"), *(_markdown(value, form) for value in values)]
@@ -73,7 +73,10 @@ def to_markdown(tree: Tree, **options: Any) -> str:
         gaps = [(cell, " " * (room - width(cell))) for cell in cells]
         padded = [cell + gap if form == "words" else gap + cell for cell, gap in gaps]
         columns.append([padded[0], "-" * (room - 1) + "-:"[form != "words"], *padded[1:]])
-    return "".join([f"| {' | '.join(row)} |\n" for row in zip(*columns, strict=True)])
+    lines = [f"| {' | '.join(row)} |" for row in zip(*columns, strict=True)]
+    if needed := _needed(tree):
+        lines += ["", "where", "", *(f"    {visible(it)}" for it in needed)]
+    return "\n".join(lines) + "\n"
 
 
 _MARKUP = re.compile(r"[\\`*\[\]|~$&]|(?<![^\W_])_|_(?![^\W_])")
@@ -92,7 +95,7 @@ def _word(value: Value) -> str:
     return value if isinstance(value, str) else literal_text(value)
 
 
-def _frame(columns: Sequence[_Column]) -> "pl.DataFrame":
+def _sheet(tree: Tree, **options: Any) -> "pl.DataFrame":
     import polars as pl
 
     require_polars_threads()
@@ -106,11 +109,15 @@ def _frame(columns: Sequence[_Column]) -> "pl.DataFrame":
             )
         return pl.Series(heading, [None if cell is None else _word(cell) for cell in cells])
 
-    named: dict[str, Sequence[Any]] = {}
+    columns, named = _columns(tree, **options), dict[str, Sequence[Any]]()
+    if text := "; ".join(_needed(tree)):
+        pieces = [text[at : at + _LONGEST_CELL] for at in range(0, len(text), _LONGEST_CELL)]
+        columns.append(_Column("where", pieces))
+    height = max(len(column.cells) for column in columns)
     for heading, cells, _ in columns:
         while heading in named:
             heading += "_"
-        named[heading] = cells
+        named[heading] = [*cells, *[None] * (height - len(cells))]
     return pl.DataFrame([series(heading, cells) for heading, cells in named.items()])
 
 
@@ -143,24 +150,19 @@ def _columns(
         prefix = f"{target.name}: " if len(counted) > 1 else ""
         kept = [column for column in figures if any(cell is not None for cell in column.cells)]
         columns += [column._replace(heading=prefix + column.heading) for column in kept]
-    # The table must stand without the rule file.
-    needed = [*(tree.features if _needs_types(tree) else ()), *definitions(tree)]
-    said = [declaration_text(it, features).removeprefix("let ") for it in needed]
-    if said:
-        text = "; ".join(said)
-        cells = [text[at : at + _LONGEST_CELL] for at in range(0, len(text), _LONGEST_CELL)]
-        height = max(len(rules), len(cells))
-        columns.append(_Column("where", cells))
-        columns = [
-            it._replace(cells=[*it.cells, *[None] * (height - len(it.cells))]) for it in columns
-        ]
     return columns
+
+
+def _needed(tree: Tree) -> list[str]:
+    """The declarations without which the table could not stand apart from the rule file."""
+    needed = [*(tree.features if _needs_types(tree) else ()), *definitions(tree)]
+    return [declaration_text(it, feature_names(tree)).removeprefix("let ") for it in needed]
 
 
 def _needs_types(tree: Tree) -> bool:
     """Whether a condition can be misread without the features' declarations: by the order of a
     set, or a name that is no number and is not tested against a literal."""
-    schema, parts = schema_of(tree), [*every_part(*tree.lets), *parts_in_rules(tree)]
+    schema, parts = schema_of(tree), [*every_part(*tree.lets), *computed_in_rules(tree)]
     names = {part.name for part in parts if isinstance(part, Ref)}
     return any(
         schema.order_of(name) or (name in names and it.kind != "number")
@@ -179,22 +181,21 @@ def _cells(decisions: Sequence[Formula], features: Container[str]) -> list[Value
 
 def _whens(tree: Tree) -> Iterator[str]:
     """Each rule's condition. One that is too long for a cell leans on the rows above instead."""
-    features = feature_names(tree)
+    write = condition_writer(feature_names(tree))
     for flat, passed in zip(list_rules(tree), _true_on_the_way(tree), strict=True):
         if not flat.reachable or flat.when is None or is_always(flat.when):
             yield "always" if flat.reachable else "never"
-        elif len(text := condition_text(flat.when, features)) <= _LONGEST_CELL:
+        elif len(text := write(flat.when)) <= _LONGEST_CELL:
             yield text
         else:
-            own = [f"({condition_text(condition, features)})" for condition in passed]
+            own = [f"({write(condition)})" for condition in passed]
             yield min(text, " and ".join(["no rule above applies", *own]), key=len)
 
 
 def own_tests(tree: Tree) -> list[str]:
     """The tests that each rule's rows pass. Read in order, the first that is true decides."""
-    features = feature_names(tree)
-    passed = _true_on_the_way(tree)
-    return [condition_text(all_of(it), features) if it else "otherwise" for it in passed]
+    write = condition_writer(feature_names(tree))
+    return [write(all_of(it)) if it else "otherwise" for it in _true_on_the_way(tree)]
 
 
 def _true_on_the_way(tree: Tree) -> Iterator[tuple[Condition, ...]]:

@@ -15,6 +15,8 @@ from rulewood.tree.nodes import Tree
 from rulewood.tree.schema import schema_of
 from rulewood.tree.values import Value, literal, value_key
 
+_NUMERIC = ("int64", "float64")
+
 
 class Output(NamedTuple):
     """A column's name, and its result at each leaf. The literals are all of one Python type."""
@@ -35,14 +37,15 @@ def decisions(tree: Tree, target: str | None, as_text: bool = False) -> list[Out
         if output.type == "inexact":
             raise _inexact(schema_of(tree).targets[position])
         kind = "int64" if as_text and output.whole and not tree.targets else output.type
-        values = [typed(results[position], kind) for results in lowered_of(tree).results]
+        values = [results[position] for results in lowered_of(tree).results]
+        values = [typed(it, kind) for it in values] if kind in _NUMERIC else values
         found.append(Output(output.name, kind, values))
     return found
 
 
 def typed(result: Value | Term, kind: ColumnType) -> Value | Term:
     """A leaf's result, as a column of this type holds it."""
-    if not isinstance(result, int | float) or kind not in ("int64", "float64"):
+    if not isinstance(result, int | float) or kind not in _NUMERIC:
         return result
     return int(result) if kind == "int64" else float(result) + 0.0
 

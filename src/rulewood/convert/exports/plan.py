@@ -1,21 +1,22 @@
 """The lowered form, with what every writer needs to know of it."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
-from toolz import groupby
+from toolz import concat, groupby, mapcat
 
 from rulewood.tree.conditions import Compare, Test
 from rulewood.tree.declarations import Choice, Range
 from rulewood.tree.lowering.lower import lowered_of
 from rulewood.tree.lowering.steps import Column, Op, Pick, Slot, Term, terms_in
 from rulewood.tree.nodes import Tree
-from rulewood.tree.parts import every_part
 from rulewood.tree.schema import schema_of
-from rulewood.tree.values import EXACT_INTEGERS, as_number
+from rulewood.tree.values import EXACT_INTEGERS, MOST_DAYS, as_number
+from rulewood.tree.walks import tests_under
 
 Key = TypeVar("Key")
-_MOST_DAYS = 4e6  # between 1970 and any date
 
 
 class Pair(NamedTuple):
@@ -26,32 +27,33 @@ class Pair(NamedTuple):
 
 
 class Plan:
-    """`tests` has the tests of each input and step; `operands` the steps that terms use."""
+    """`operands` has the steps that terms use."""
 
     def __init__(self, tree: Tree) -> None:
         self.lowered = lowered = lowered_of(tree)
         self.inputs = {name: it for name, it in schema_of(tree).inputs.items() if it.used}
         self.steps = {step.name: step.term for step in lowered.steps}
-        picks = [term.root for term in self.steps.values() if isinstance(term, Pick)]
-        tests = [part for part in every_part(lowered.root, *picks) if isinstance(part, Test)]
-        self.tests: dict[str, list[Test]] = groupby(lambda test: test.feature, tests)
-        results = [it for row in lowered.results for it in row if isinstance(it, Op | Slot)]
+        results = [it for it in set(concat(lowered.results)) if isinstance(it, Op | Slot)]
         terms = [term for whole in [*self.steps.values(), *results] for term in terms_in(whole)]
         self.operands = {term.name for term in terms if isinstance(term, Slot)}
         self.pairs = [pair for term in terms if (pair := pair_in(term))]
 
-    def pair(self, test: Test) -> Pair | None:
+    @cached_property
+    def tests(self) -> dict[str, list[Test]]:
+        """The tests of each input and step."""
+        picks = [term.root for term in self.steps.values() if isinstance(term, Pick)]
+        return groupby(attrgetter("feature"), mapcat(tests_under, [self.lowered.root, *picks]))
+
+    def pair(self, test: Compare) -> Pair | None:
         """The two sides, if a test only asks how they compare, which reads better said directly."""
-        if isinstance(test, Compare) and test.value == 0:
-            return pair_in(self.steps.get(test.feature))
-        return None
+        return pair_in(self.steps.get(test.feature)) if test.value == 0 else None
 
     def largest(self, name: str) -> float:
         """A bound on the magnitude of an input that is a number or a date."""
         domain = self.inputs[name].domain
         ends: Sequence[Any] = [None]
         if self.inputs[name].kind == "date":
-            return _MOST_DAYS
+            return MOST_DAYS
         if isinstance(domain, Range):
             ends = domain.low, domain.high
         elif isinstance(domain, Choice) and not domain.open:

@@ -67,7 +67,7 @@ class _Writer:
         """The number of the leaf that each row reaches."""
         chain = chain_of(root)
         first = self._fields.zeros.cast(pl.Int32)
-        return self._fields.add(self._chain(chain)) if chain.steps else first
+        return self._fields.add(self._chain(chain).cast(pl.Int32)) if chain.steps else first
 
     def _result(self, leaf: pl.Expr, results: Sequence[Value | Term], kind: str) -> pl.Expr:
         fixed = pl.Series(
@@ -162,7 +162,7 @@ class _Writer:
         arms = [
             pl.when(self._test(elementary(test))).then(self._chain(to)) for test, to in chain.steps
         ]
-        return _first([*arms, pl.lit(chain.last, pl.Int32)])
+        return _first([*arms, pl.lit(chain.last)])
 
 
 def _applied(op: Operation, operands: Sequence[pl.Expr], fields: Fields) -> pl.Expr:

@@ -4,7 +4,8 @@ from html import escape
 from typing import Any
 
 from rulewood.convert.pictures import colours
-from rulewood.convert.pictures.view import Box, View, view_of
+from rulewood.convert.pictures.boxes import Box
+from rulewood.convert.pictures.view import View, view_of
 from rulewood.convert.pictures.wording import wrapped
 from rulewood.tree.nodes import Tree
 
@@ -16,7 +17,12 @@ _BAR = 84
 
 def to_dot(tree: Tree, **options: Any) -> str:
     """A directed graph. `options` are those of `view_of`."""
-    return dot_of(view_of(tree, ROOM, **options))
+    return dot_of(graph_view(tree, **options))
+
+
+def graph_view(tree: Tree, **options: Any) -> View:
+    """The view that a graph draws."""
+    return view_of(tree, ROOM, False, **options)
 
 
 def is_wide(view: View) -> bool:
@@ -102,10 +108,9 @@ def _small(text: str) -> str:
 def _label(box: Box, compact: bool) -> str:
     lines = map(_text, wrapped(box.title))
     rows = [_row(f"<b>{line}</b>" if box.kind == "leaf" else line) for line in lines]
-    figures = [] if box.kind == "split" else box.figures
-    if figures and box.bar:
+    if box.figures and box.bar:
         rows.append(_row(_bar(box)))
-    texts = [text for text in (box.name, *figures, box.size) if text]
+    texts = [text for text in (box.name, *box.figures, box.size) if text]
     for text in [" · ".join(texts)] if compact and texts else texts:
         rows += [_row(_small(line)) for line in wrapped(text, 48)]
     return _table(rows)

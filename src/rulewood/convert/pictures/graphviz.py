@@ -8,8 +8,8 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
-from rulewood.convert.pictures.dot import ROOM, dot_of
-from rulewood.convert.pictures.view import View, view_of
+from rulewood.convert.pictures.dot import dot_of, graph_view
+from rulewood.convert.pictures.view import View
 from rulewood.errors import RulewoodError, listing
 from rulewood.tree.nodes import Tree
 
@@ -20,14 +20,14 @@ _MOST_PIXELS = 32_000  # along one side
 
 def to_svg(tree: Tree, **options: Any) -> str:
     """An SVG picture. Its text stays text, in the fonts of whoever opens it."""
-    drawn = _laid_out(view_of(tree, ROOM, **options)).draw(format="svg").decode()
+    drawn = _laid_out(graph_view(tree, **options)).draw(format="svg").decode()
     svg: str = drawn[drawn.index("<svg") :]
     return re.sub(r"<title>[^<]*</title>\n|<!--.*?-->\n", "", svg)  # the ids of nodes, as tooltips
 
 
 def to_png(tree: Tree, **options: Any) -> bytes:
     """A PNG picture, if this machine has fonts for all of its text."""
-    view = view_of(tree, ROOM, **options)
+    view = graph_view(tree, **options)
     graph = _laid_out(view)
     _require_glyphs(dot_of(view))
     inches = max(map(float, graph.graph_attr["bb"].split(","))) / 72 + 1

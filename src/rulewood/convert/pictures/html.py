@@ -8,7 +8,8 @@ from importlib.resources import files
 from itertools import accumulate
 from typing import Any
 
-from rulewood.convert.pictures.view import Box, View, view_of
+from rulewood.convert.pictures.boxes import Box
+from rulewood.convert.pictures.view import View, view_of
 from rulewood.errors import counted
 from rulewood.text.layout import percent
 from rulewood.tree.nodes import Tree
@@ -48,10 +49,10 @@ _BUTTONS = (
 def to_html(tree: Tree, **options: Any) -> str:
     """A whole page. `options` are those of `view_of`."""
     view = view_of(tree, _ROOM, **options)
-    return _PAGE.format(title=escape(view.title), outline=index_of(view, _BUTTONS))
+    return _PAGE.format(title=escape(view.title), outline=outline_of(view, _BUTTONS))
 
 
-def index_of(view: View, buttons: str = "") -> str:
+def outline_of(view: View, buttons: str = "") -> str:
     """The outline and its styles, to stand in any page."""
     style = files(__package__).joinpath("page.css").read_text(encoding="utf-8")
     opened = _open_levels(view)

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rulewood.convert.pictures import colours
-from rulewood.convert.pictures.dot import ROOM, is_wide
-from rulewood.convert.pictures.view import Box, View, view_of
+from rulewood.convert.pictures.boxes import Box
+from rulewood.convert.pictures.dot import graph_view, is_wide
+from rulewood.convert.pictures.view import View
 from rulewood.convert.pictures.wording import wrapped
 from rulewood.notes import Note, OnNote, notifier
 from rulewood.tree.nodes import Tree
@@ -21,7 +22,7 @@ _MATH_OR_ICON = re.compile(r"(?<=\$)(?=\$)|(?<=:)(?=fa-)")
 
 def to_mermaid(tree: Tree, *, on_note: OnNote | None = None, **options: Any) -> str:
     """A flowchart. `options` are those of `view_of`."""
-    view = view_of(tree, ROOM, on_note=on_note, **options)
+    view = graph_view(tree, on_note=on_note, **options)
     lines = [f"flowchart {'LR' if is_wide(view) else 'TD'}"]
     if options.get("title") is not None:
         lines.insert(0, f"---\ntitle: {json.dumps(view.title, ensure_ascii=False)}\n---")

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from rulewood.convert.pictures.dot import ROOM
 from rulewood.convert.pictures.graphviz import to_svg
-from rulewood.convert.pictures.html import index_of
+from rulewood.convert.pictures.html import outline_of
 from rulewood.convert.pictures.view import view_of
 from rulewood.errors import RulewoodError, counted
 from rulewood.text.printer import to_text
@@ -24,4 +24,4 @@ def mime_bundle(tree: Tree | Node) -> dict[str, str]:
     if len(leaves(tree)) <= ROOM:
         with suppress(RulewoodError):  # pygraphviz is absent
             return bundle | {"image/svg+xml": to_svg(tree)}
-    return bundle | {"text/html": index_of(view_of(tree, _ROOM))}
+    return bundle | {"text/html": outline_of(view_of(tree, _ROOM))}

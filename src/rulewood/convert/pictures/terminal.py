@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from rulewood.convert.pictures import colours
-from rulewood.convert.pictures.view import Box, View, view_of
+from rulewood.convert.pictures.boxes import Box
+from rulewood.convert.pictures.view import View, view_of
 from rulewood.errors import counted
 from rulewood.text.layout import width
 from rulewood.tree.nodes import Tree

@@ -9,7 +9,7 @@ from rulewood.tree.findings import Finding
 from rulewood.tree.formulas import FUNCTIONS, Arithmetic, Call, Formula, Negate, SubDecision
 from rulewood.tree.kinds import Kinds, formula_kind
 from rulewood.tree.nodes import Hole, Leaf, Tree, leaves
-from rulewood.tree.parts import every_part, parts_in_rules
+from rulewood.tree.parts import computed_in_rules, every_part
 from rulewood.tree.schema import schema_of
 from rulewood.tree.source import Span
 
@@ -41,7 +41,7 @@ def said(formula: Formula) -> str:
 def formula_mistakes(tree: Tree) -> Iterator[Finding]:
     """What cannot be worked out."""
     kinds = schema_of(tree).kinds
-    for part in (*every_part(*tree.declarations), *parts_in_rules(tree)):
+    for part in (*every_part(*tree.declarations), *computed_in_rules(tree)):
         if not isinstance(part, _COMPOUND):
             continue
         if isinstance(part, SubDecision):

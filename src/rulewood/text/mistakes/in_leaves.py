@@ -7,11 +7,12 @@ from rulewood.text.mistakes.in_formulas import mixed_leaves, said
 from rulewood.text.mistakes.wording import ONE, Speller, mistake, set_mistakes, shown
 from rulewood.text.spelling import quoted
 from rulewood.tree.counts import Counts
-from rulewood.tree.declarations import Target
+from rulewood.tree.declarations import Range, Target
 from rulewood.tree.findings import Finding
 from rulewood.tree.formulas import MISSING, Formula, Operand, Ref
+from rulewood.tree.index import index_of
 from rulewood.tree.kinds import Kinds, formula_kind, is_whole
-from rulewood.tree.nodes import Hole, Leaf, Tree, leaves
+from rulewood.tree.nodes import Hole, Leaf, Tree
 from rulewood.tree.schema import holds_whole_numbers, schema_of
 from rulewood.tree.source import Span
 from rulewood.tree.values import Value, kind_of, set_key, value_key
@@ -103,51 +104,90 @@ def target_mistakes(tree: Tree) -> Iterator[Finding]:
 
 def leaf_mistakes(tree: Tree) -> Iterator[Finding]:
     """Holes, leaves that do not fit the targets or each other, and rule names used twice."""
-    speller, schema = Speller(), schema_of(tree)
-    decided, counting = (
-        [_Outcomes(it, speller) for it in own] for own in (schema.targets, schema.counted)
-    )
-    whole = {name for name, domain in schema.domains.items() if holds_whole_numbers(domain)}
-    declared, kinds = bool(tree.targets), schema.kinds
+    fitting = _Fitting(tree)
     named: dict[str, Leaf] = {}
-    models: dict[int, Leaf] = {}  # for each target, the first leaf that gives it a value
-    first = None
-    for leaf in leaves(tree):
+    sound: set[object] = set()  # a large tree has few forms of leaf
+    for leaf in index_of(tree).leaf_nodes:
         if isinstance(leaf, Hole):
             remedy = "write a decision here, or fill it with `rulewood learn --start` (start=)"
             yield mistake("hole", leaf.span, "this `?` has no decision yet", remedy)
             continue
-        first = first or leaf
         if leaf.name is not None:
             if leaf.name in named:
                 yield _shared_name(leaf, named[leaf.name])
             named.setdefault(leaf.name, leaf)
-        if shape := _shape_mistake(
-            leaf, len(decided), None if declared else first
-        ) or _bracket_mistake(leaf, tree, len(counting)):
+        if (form := fitting.form(leaf)) not in sound:
+            yield from (found := list(fitting.mistakes(leaf)))
+            sound.update([] if found else [form])
+
+
+class _Fitting:
+    """Whether leaves fit a tree's targets or, if it declares none, the leaves before them."""
+
+    def __init__(self, tree: Tree) -> None:
+        speller, schema = Speller(), schema_of(tree)
+        self._schema, self._declared, self._outcome = schema, bool(tree.targets), tree.outcome
+        self._decided, self._counting = (
+            [_Outcomes(it, speller) for it in own] for own in (schema.targets, schema.counted)
+        )
+        self._whole = {name for name, it in schema.domains.items() if holds_whole_numbers(it)}
+        self._takes_fractions = (
+            isinstance(it := schema.targets[0].domain, Range) and it.kind == "number"
+        )
+        self._first: Leaf | None = None
+        self._models: dict[int, Leaf] = {}  # for each target, the first leaf that gives it a value
+
+    def form(self, leaf: Leaf) -> object:
+        """Equal for leaves that have the same mistakes."""
+        kind, value = type(leaf.value), leaf.value
+        is_any = kind is float and self._takes_fractions
+        form = [kind, leaf.decision_key if kind is tuple else is_any or value]
+        for counts in leaf.counts:
+            form.append(None)
+            for label, _ in counts:
+                form += label, type(label)
+        return tuple(form)
+
+    def mistakes(self, leaf: Leaf) -> Iterator[Finding]:
+        self._first = self._first or leaf
+        model = None if self._declared else self._first
+        if shape := _shape_mistake(leaf, len(self._decided), model) or self._bracket_mistake(leaf):
             yield shape
-            continue
+            return
         for at, value in enumerate(leaf.values):
-            if not isinstance(value, Operand):
-                if declared:
-                    yield from decided[at].value_mistakes(value, leaf.span)
-                    continue
-            elif value == MISSING:
-                if "missing" in (schema.targets[at].classes or ()):
-                    message = "`missing` gives no decision, though there is a class of that name"
-                    remedy = 'for the class, write `"missing"`'
-                    yield mistake("ambiguous-name", leaf.span, message, remedy, severity="warning")
-                continue
-            elif not declared and isinstance(value, Ref) and value.name in schema.lets:
-                yield _ambiguous(value.name, leaf.span)
-                continue
-            elif declared or formula_kind(value, kinds) not in ("number", None):
-                yield from decided[at].formula_mistakes(value, leaf.span, kinds, whole)
-                continue
-            advice = "declare `target t: number`, if a word is a feature"
-            yield from mixed_leaves(leaf, models.setdefault(at, leaf), at, kinds, advice)
-        for outcome, counts in zip(counting, leaf.counts, strict=False):
+            yield from self._value_mistakes(leaf, at, value)
+        for outcome, counts in zip(self._counting, leaf.counts, strict=False):
             yield from outcome.bracket_mistakes(counts, leaf.span)
+
+    def _value_mistakes(self, leaf: Leaf, at: int, value: Formula) -> Iterator[Finding]:
+        schema, declared, span = self._schema, self._declared, leaf.span
+        is_computed = isinstance(value, Operand)
+        if value == MISSING:
+            if "missing" in (schema.targets[at].classes or ()):
+                message = "`missing` gives no decision, though there is a class of that name"
+                remedy = 'for the class, write `"missing"`'
+                yield mistake("ambiguous-name", span, message, remedy, severity="warning")
+        elif declared and not isinstance(value, Operand):
+            yield from self._decided[at].value_mistakes(value, span)
+        elif not declared and isinstance(value, Ref) and value.name in schema.lets:
+            yield _ambiguous(value.name, span)
+        elif declared or (
+            is_computed and formula_kind(value, schema.kinds) not in ("number", None)
+        ):
+            yield from self._decided[at].formula_mistakes(value, span, schema.kinds, self._whole)
+        else:
+            advice = "declare `target t: number`, if a word is a feature"
+            yield from mixed_leaves(
+                leaf, self._models.setdefault(at, leaf), at, schema.kinds, advice
+            )
+
+    def _bracket_mistake(self, leaf: Leaf) -> Finding | None:
+        if len(leaf.counts) in (0, wanted := len(self._counting)):
+            return None
+        what = "outcome" if self._outcome else "target"
+        brackets = counted(len(leaf.counts), "bracket")
+        message = f"this leaf has {brackets} of counts for {counted(wanted, what)}"
+        return mistake("type-mismatch", leaf.span, message, f"give one for each {what}, or none")
 
 
 def _ambiguous(name: str, span: Span | None) -> Finding:
@@ -185,12 +225,3 @@ def _shape_mistake(leaf: Leaf, targets: int, model: Leaf | None) -> Finding | No
             see=(model.span if model else None, "the first leaf"),
         )
     return None
-
-
-def _bracket_mistake(leaf: Leaf, tree: Tree, wanted: int) -> Finding | None:
-    if len(leaf.counts) in (0, wanted):
-        return None
-    what = "outcome" if tree.outcome else "target"
-    brackets = counted(len(leaf.counts), "bracket")
-    message = f"this leaf has {brackets} of counts for {counted(wanted, what)}"
-    return mistake("type-mismatch", leaf.span, message, f"give one for each {what}, or none")

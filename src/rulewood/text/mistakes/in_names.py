@@ -80,7 +80,11 @@ def name_mistakes(tree: Tree) -> Iterator[Finding]:
     names = Names(tree)
     for owner in (*tree.lets, *tree.asserts, None):
         parts = every_part(owner) if owner else parts_in_rules(tree)
-        for part in [it for it in parts if isinstance(it, _NAMING)]:
+        for part in parts:
+            if (type(part) is Compare and part.feature in names.defined) or not isinstance(
+                part, _NAMING
+            ):
+                continue
             if not isinstance(part, Member):
                 yield from names.use_mistakes(part, owner)
             elif isinstance(part.among, Ref):

@@ -1,6 +1,6 @@
 """Mistakes in tests: values that a name cannot have, and comparisons of unlike things."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from typing import NamedTuple
 
 from rulewood.text.mistakes.wording import ONE, Speller, mistake, retyping, shown
@@ -24,7 +24,7 @@ from rulewood.tree.findings import Finding
 from rulewood.tree.formulas import Operand, Ref
 from rulewood.tree.kinds import formula_kind
 from rulewood.tree.nodes import Tree
-from rulewood.tree.parts import every_part, parts_in_rules
+from rulewood.tree.parts import Part, computed_in_rules, every_part, parts_in_rules
 from rulewood.tree.schema import Schema, domain_kind, schema_of
 from rulewood.tree.source import Span
 from rulewood.tree.values import Kind, Value, kind_of, set_key, value_key
@@ -54,13 +54,10 @@ def _known(kind: Kind | None, domain: Domain, span: Span | None, sure: bool = Tr
 def test_mistakes(tree: Tree) -> Iterator[Finding]:
     """Tests with unknown values, or of the wrong type."""
     schema, speller = schema_of(tree), Speller()
-    ruling, claims = (
-        [*every_part(*tree.lets), *parts_in_rules(tree)],
-        list(every_part(*tree.asserts)),
-    )
+    in_lets, claims = list(every_part(*tree.lets)), list(every_part(*tree.asserts))
     known = {
         ref.name: _Known(kind, ref.span, f"used as {ONE[kind]} here")
-        for ref in reversed([*ruling, *claims])
+        for ref in reversed([*in_lets, *computed_in_rules(tree), *claims])
         if isinstance(ref, Ref) and (kind := schema.kinds.get(ref.name))
     }
     for item in reversed(tree.features + tree.lets):
@@ -72,25 +69,45 @@ def test_mistakes(tree: Tree) -> Iterator[Finding]:
         it.name: _known(domain_kind(it.domain), it.domain, it.span, bool(tree.targets))
         for it in (schema.targets if claims else ())
     }
-    for parts, outputs in (ruling, {}), (claims, targets):
-        for written in [part for part in parts if isinstance(part, AnyTest)]:
-            is_compound = isinstance(written, Chain | Member)
-            for test in _simpler(written, schema) if is_compound else (written,):
-                if isinstance(test, Relation):
-                    if found := _relation_mistake(test, schema):
-                        yield found
-                        break
-                elif isinstance(test, Test) and (values := literals_in(test)):
-                    name = test.feature
-                    if name not in known or known[name].kind is None:
-                        known[name] = _Known(kind_of(values[0]), test.span, "first tested here")
-                    about = outputs.get(name) or known[name]
-                    if schema.sets:
-                        yield from _sets_as_text(test, about, schema)
-                    shared = isinstance(written, Member)  # a named set may serve several features
-                    yield from _literal_mistakes(
-                        test, about._replace(open=True) if shared else about, speller
-                    )
+    for parts, outputs in ([*in_lets, *parts_in_rules(tree)], {}), (claims, targets):
+        sound: set[object] = set()  # a large tree has few forms of test
+        for part in parts:
+            if (form := _form(part, outputs or known)) not in sound and isinstance(part, AnyTest):
+                found = list(_mistakes_in(part, known, outputs, schema, speller))
+                yield from found
+                sound.update([] if found or form is None else [form])
+
+
+def _form(part: Part, known: Mapping[str, _Known]) -> object:
+    """Equal for comparisons that have the same mistakes; None for any other part."""
+    if type(part) is not Compare or (about := known.get(part.feature)) is None:
+        return None
+    return part.feature, part.op, type(part.value), about.values and part.value
+
+
+def _mistakes_in(
+    written: AnyTest,
+    known: dict[str, _Known],
+    outputs: Mapping[str, _Known],
+    schema: Schema,
+    speller: Speller,
+) -> Iterator[Finding]:
+    """Those of one test. Of a name whose type is not yet `known`, it tells the type."""
+    for test in _simpler(written, schema) if isinstance(written, Chain | Member) else (written,):
+        if isinstance(test, Relation):
+            if found := _relation_mistake(test, schema):
+                yield found
+                return
+        elif isinstance(test, Test) and (values := literals_in(test)):
+            name = test.feature
+            if name not in known or known[name].kind is None:
+                known[name] = _Known(kind_of(values[0]), test.span, "first tested here")
+            about = outputs.get(name) or known[name]
+            if schema.sets:
+                yield from _sets_as_text(test, about, schema)
+            if isinstance(written, Member):  # a named set may serve several features
+                about = about._replace(open=True)
+            yield from _literal_mistakes(test, about, speller)
 
 
 def _sets_as_text(test: Test, known: _Known, schema: Schema) -> Iterator[Finding]:

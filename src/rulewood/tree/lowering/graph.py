@@ -9,8 +9,7 @@ from rulewood.tree.conditions import Test
 from rulewood.tree.lowering.operations import OPERATIONS
 from rulewood.tree.lowering.steps import Column, Op, Operation, Pick, Slot, Step, Term, operands_of
 from rulewood.tree.nodes import Leaf, Node
-from rulewood.tree.parts import every_part
-from rulewood.tree.walks import fold, rebuilt
+from rulewood.tree.walks import fold, rebuilt, tests_under
 
 DEEPEST = 32  # operations within one step, so that code may recurse on a finished term
 _CHEAP = frozenset({"*", "negate", "abs"})  # on plain operands, these read better said twice
@@ -113,4 +112,4 @@ def _is_cheap(term: Term) -> bool:
 
 
 def _tested(root: Node) -> set[str]:
-    return {part.feature for part in every_part(root) if isinstance(part, Test)}
+    return {test.feature for test in tests_under(root) if isinstance(test, Test)}

@@ -53,12 +53,11 @@ from rulewood.tree.lowering.numbers import (
 )
 from rulewood.tree.lowering.steps import Calculation, Column, Lowered, Term
 from rulewood.tree.lowering.texts import Coded, Texts
-from rulewood.tree.nodes import If, Leaf, Match, Node, Tree, decided_leaves, leaves
+from rulewood.tree.nodes import If, Leaf, Match, Node, Tree, decided_leaves
+from rulewood.tree.parts import computed_in_rules
 from rulewood.tree.schema import holds_whole_numbers, schema_of
-from rulewood.tree.values import as_number
+from rulewood.tree.values import MOST_DAYS, as_number
 from rulewood.tree.walks import branch_conditions, rewrite
-
-_MOST_DAYS = 4e6  # between 1970 and any date
 
 
 def lowered_of(tree: Tree) -> Lowered:
@@ -78,22 +77,16 @@ def _is_plain(tree: Tree) -> bool:
     """Whether lowering would change nothing, as in most learned trees; those may be very large."""
     if tree.lets or any(getattr(it.domain, "ordered", False) for it in tree.features):
         return False
-    return all(
-        all(isinstance(test, Test) for test in tests_in(node.condition))
-        if isinstance(node, If)
-        else not isinstance(node, Leaf) or node.is_fixed
-        for node in index_of(tree).nodes
-    )
+    return not computed_in_rules(tree)
 
 
 def _lowered(tree: Tree) -> Lowered:
+    given = [leaf.values if isinstance(leaf, Leaf) else () for leaf in index_of(tree).leaf_nodes]
     if _is_plain(tree):
-        ends: Any = map(index_of(tree).leaf, index_of(tree).leaves)
-        return Lowered((), tree.root, tuple([getattr(end, "values", ()) for end in ends]), ())
+        return Lowered((), tree.root, tuple(given), ())  # type: ignore[arg-type]
     lowering = _Lowering(tree)
     root = lowering.tree(tree.root)
     lowering.graph.stem = "result"
-    given = [leaf.values if isinstance(leaf, Leaf) else () for leaf in leaves(tree)]
     formulas = dict.fromkeys(one for values in given for one in values if isinstance(one, Operand))
     terms = {formula: lowering.result(formula) for formula in formulas}
     steps, final = lowering.graph.finish(root, terms.values())
@@ -189,7 +182,7 @@ class _Lowering:
         if kind == "boolean":
             return _flag(self._truth(Compare(name, "==", True)))
         if kind == "date":
-            return Number(Column(name), whole=True, largest=_MOST_DAYS)
+            return Number(Column(name), whole=True, largest=MOST_DAYS)
         whole = holds_whole_numbers(domain)
         if name not in self._schema.inputs:  # a target, which was rounded and may break its range
             return Number(Column(name), None, MANY_ROUNDINGS, whole, whole, largest=LARGEST)

@@ -136,13 +136,8 @@ class _Java(Writer):
 
     def _run(self, statements: Lines, modifier: str = "") -> Lines:
         """The statements, or calls of parts that hold them."""
-        runs, size = [list[str]()], 0
-        for statement in statements:
-            if (size := size + len(statement)) > self.longest:
-                runs.append([])
-                size = len(statement)
-            runs[-1].append(statement)
-        return runs[0] + [f"{self._part('void', run, modifier)};" for run in runs[1:]]
+        first, *later = self.runs(statements)
+        return first + [f"{self._part('void', run, modifier)};" for run in later]
 
     def _part(self, result: str, body: Lines, modifier: str = "") -> str:
         """A class of its own has its own constants."""

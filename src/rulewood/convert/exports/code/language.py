@@ -10,7 +10,7 @@ from typing import ClassVar, NamedTuple
 from rulewood.tree.lowering.steps import Term
 from rulewood.tree.values import Value
 
-Lines = list[str]
+Lines = list[str]  # an item may be several lines, but then none is blank
 
 
 class Variable(NamedTuple):
@@ -50,8 +50,8 @@ class Language(ABC):
     def call(self, function: str, *operands: str) -> str:
         return f"_{function}({', '.join(operands)})"
 
-    def branch(self, test: str, then: Lines) -> Lines:
-        return [f"if ({test}) {{", *self.indented(then), "}"]
+    def branch(self, test: str, then: str) -> str:
+        return f"if ({test}) {{\n{self.deeper(then)}\n}}"
 
     def choice(self, test: str, then: str, otherwise: str) -> str:
         return f"{test} ? {then} : {otherwise}"
@@ -79,7 +79,20 @@ class Language(ABC):
         return f"a{character}".isidentifier()
 
     def indented(self, lines: Iterable[str]) -> Lines:
-        return [line and self.indent + line for line in lines]
+        return [line and self.deeper(line) for line in lines]
+
+    def deeper(self, statements: str) -> str:
+        return self.indent + statements.replace("\n", "\n" + self.indent)
+
+    def runs(self, statements: Lines) -> list[Lines]:
+        """The statements in groups that each fit in a function. The first may be empty."""
+        runs, size = [list[str]()], 0
+        for statement in statements:
+            if (size := size + len(statement)) > self.longest:
+                runs.append([])
+                size = len(statement)
+            runs[-1].append(statement)
+        return runs
 
     def day(self, day: date) -> str:
         return self.call("day", *map(str, (day.year, day.month, day.day)))
@@ -96,7 +109,13 @@ def runtime(file: str, opening: str, code: str) -> str:
     blocks = {it[1]: source[it.start() : end] for it, end in zip(found, ends, strict=True)}
     needed, todo = set[str](), [code]
     while todo:
-        names = (blocks.keys() - needed).intersection(re.findall(r"\w+", todo.pop()))
+        text = todo.pop()
+        names = {name for name in blocks.keys() - needed if _mentions(text, name)}
         needed |= names
         todo += [blocks[name] for name in names]
     return "".join(block for name, block in blocks.items() if name in needed).rstrip()
+
+
+def _mentions(code: str, name: str) -> bool:
+    """A pattern that starts with the name itself is found many times as fast."""
+    return re.search(rf"{name}\b(?<!\w{name})", code) is not None

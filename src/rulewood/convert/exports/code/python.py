@@ -84,8 +84,8 @@ class _Python(Writer):
     def several(self, values: Sequence[str]) -> str:
         return f"({', '.join(values)})"
 
-    def branch(self, test: str, then: Lines) -> Lines:
-        return [f"if {test}:", *self.indented(then)]
+    def branch(self, test: str, then: str) -> str:
+        return f"if {test}:\n{self.deeper(then)}"
 
     def choice(self, test: str, then: str, otherwise: str) -> str:
         return f"{then} if {test} else {otherwise}"

@@ -7,8 +7,11 @@ the language's own, with its null for missing. Each language's runtime defines t
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 from unicodedata import normalize
+
+from toolz import mapcat
 
 from rulewood.convert.exports.chains import Chain, chain_of
 from rulewood.convert.exports.code.language import Language, Lines, Variable
@@ -16,12 +19,13 @@ from rulewood.convert.exports.outputs import typed
 from rulewood.convert.exports.plan import Pair, Plan, pair_in
 from rulewood.run.output_types import output_types
 from rulewood.run.rules import rules_of
-from rulewood.tree.conditions import Between, Compare, In, Missing, is_ordering, literals_in
+from rulewood.tree.conditions import Between, Compare, Missing, is_ordering, literals_in
 from rulewood.tree.declarations import Choice, Range
 from rulewood.tree.formulas import BINDING
+from rulewood.tree.index import index_of
 from rulewood.tree.lowered import Junction, Logic, elementary, is_huge
 from rulewood.tree.lowering.steps import Column, Op, Pick, Slot, Term
-from rulewood.tree.nodes import Tree
+from rulewood.tree.nodes import Leaf, Tree
 from rulewood.tree.schema import Input, doubtful_words, schema_of
 from rulewood.tree.values import Value
 
@@ -50,7 +54,8 @@ class Writer(Language):
         self._meanings = {name: it for name in self.plan.steps if (it := self._meaning(name))}
         wide = {name for pair in self.plan.pairs for name in self.plan.wide_columns(pair)}
         for name, tests in self.plan.tests.items():
-            wide.update(name for test in tests if any(map(is_huge, literals_in(test))))
+            if any(map(is_huge, mapcat(literals_in, tests))):
+                wide.add(name)
         kinds = {
             name: "exact" if name in wide else it.kind for name, it in self.plan.inputs.items()
         }
@@ -96,17 +101,26 @@ class Writer(Language):
 
     def decision(self) -> Lines:
         """The statements that return the result."""
-        types, returns = output_types(self.tree), []
-        for rule, results in zip(rules_of(self.tree), self.plan.lowered.results, strict=True):
-            if self.tree.targets:
+        types, declared = output_types(self.tree), bool(self.tree.targets)
+        end, remark = self.words[";"], self.words["//"]
+
+        @cache
+        def decided(results: tuple[Value | Term, ...]) -> str:
+            if declared:
                 results = tuple(typed(it, own.type) for it, own in zip(results, types, strict=True))
             values = [self.decided(result, at) for at, result in enumerate(results)]
-            value, name = values[0] if len(values) == 1 else self.several(values), rule.leaf.name
-            if self.rule:
-                value, name = self.several([value, self.literal(rule.label)]), None
-            comment = f"  {self.words['//']} {self.literal(name[:200])[1:-1]}" if name else ""
-            returns.append(f"return {value}{self.words[';']}{comment}")
-        return self._statements(chain_of(self.plan.lowered.root), returns, "result")
+            return values[0] if len(values) == 1 else self.several(values)
+
+        values = list(map(decided, self.plan.lowered.results))
+        if self.rule:
+            labels = [self.literal(rule.label) for rule in rules_of(self.tree)]
+            returns = [f"return {self.several(it)}{end}" for it in zip(values, labels, strict=True)]
+        else:
+            returns = [f"return {value}{end}" for value in values]
+            for at, leaf in enumerate(index_of(self.tree).leaf_nodes):
+                if isinstance(leaf, Leaf) and leaf.name:
+                    returns[at] += f"  {remark} {self.literal(leaf.name[:200])[1:-1]}"
+        return [self._statements(chain_of(self.plan.lowered.root), returns, "result")]
 
     def term(self, term: Term, binding: int = 0) -> str:
         """`binding` is how tightly the operator around it holds."""
@@ -167,27 +181,24 @@ class Writer(Language):
             if len(text) <= _LONGEST_CHOICE:
                 return text
         returns = [f"return {result}{self.words[';']}" for result in results]
-        body = self._statements(chain, returns, variable.kind)
+        body = [self._statements(chain, returns, variable.kind)]
         return self.function(self.free(f"decide_{name}"), variable.kind, body)
 
-    def _statements(self, chain: Chain, returns: Sequence[str], kind: str | None) -> Lines:
+    def _statements(self, chain: Chain, returns: Sequence[str], kind: str | None) -> str:
         """What does not fit in one function goes on in another."""
-        lines, size = [returns[chain.last]], len(returns[chain.last])
+        last = returns[chain.last]
+        if not chain.backwards:
+            return last
         blocks = [
             self.branch(self._test(test).text, self._statements(then, returns, kind))
-            for test, then in chain.steps
+            for test, then in reversed(chain.backwards)
         ]
-        runs: list[Lines] = [[]]
-        for block in blocks:
-            size += (more := sum(map(len, block)))
-            if size > self.longest:
-                runs.append([])
-                size = more
-            runs[-1] += block
-        for run in reversed(runs[1:]):
-            call = self.function(self.free("part"), kind, run + lines)
-            lines = [f"return {call}{self.words[';']}"]
-        return runs[0] + lines
+        if len(whole := "\n".join([*blocks, last])) <= self.longest:
+            return whole
+        first, *later = self.runs(blocks)
+        for run in reversed(later):
+            last = f"return {self.function(self.free('part'), kind, [*run, last])}{self.words[';']}"
+        return "\n".join([*first, last])
 
     def _joined(self, word: str, parts: Sequence[Test]) -> Test:
         texts = [it.text if it.word in (None, word) else f"({it.text})" for it in parts]
@@ -227,26 +238,31 @@ class Writer(Language):
 
     def _test(self, logic: Logic) -> Test:
         logic = elementary(logic)
+        if isinstance(logic, Compare):
+            return self._comparison(logic)
         if isinstance(logic, Junction):
             return self._joined(logic.word, [self._test(part) for part in logic.parts])
         assert not isinstance(logic, Between)
-        if isinstance(logic, Compare) and (pair := self.plan.pair(logic)):
-            return self._relation(pair, logic.op)
-        name = logic.feature
-        variable = self.variables.get(name) or Variable(self.term(self.plan.steps[name]), "number")
+        variable = self._tested(name := logic.feature)
         if isinstance(logic, Missing):
             return Test(self.is_missing(variable, logic.negated))
         meaning: Any = self._meanings.get(name)
-        values = [meaning[it] if meaning else it for it in literals_in(logic)]
-        if isinstance(logic, In):
-            listed = self.among(variable, values)
-            return (
-                self._present(self.negated(listed), {name: variable})
-                if logic.negated
-                else Test(listed)
-            )
-        op, (value,) = logic.op, values
-        if isinstance(value, bool):
+        listed = self.among(variable, [meaning[it] if meaning else it for it in logic.values])
+        if logic.negated:
+            return self._present(self.negated(listed), {name: variable})
+        return Test(listed)
+
+    def _tested(self, name: str) -> Variable:
+        return self.variables.get(name) or Variable(self.term(self.plan.steps[name]), "number")
+
+    def _comparison(self, test: Compare) -> Test:
+        if pair := self.plan.pair(test):
+            return self._relation(pair, test.op)
+        name, op, value = test.feature, test.op, test.value
+        variable = self._tested(name)
+        if name in self._meanings:
+            value = self._meanings[name][value]  # type: ignore[index]
+        if type(value) is bool:
             op, value = "==", value == (op == "==")
         kind = "exact" if is_huge(value) else variable.kind
         text = self.compared(variable.name, op, self.literal(value), kind)

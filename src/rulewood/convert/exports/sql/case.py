@@ -1,6 +1,6 @@
 """The flat `CASE` of a tree, and of each sub-decision."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -8,16 +8,14 @@ from rulewood.convert.exports.chains import Chain, chain_of
 from rulewood.convert.exports.outputs import Output
 from rulewood.convert.exports.plan import Plan
 from rulewood.convert.exports.sql.bindings import Bindings
-from rulewood.convert.exports.sql.conditions import Conditions, join
+from rulewood.convert.exports.sql.conditions import Conditions, Conjunction, join
 from rulewood.convert.exports.sql.dialects.base import Dialect
 from rulewood.convert.exports.sql.numbers import Numbers
-from rulewood.tree.conditions import Compare
-from rulewood.tree.lowered import Junction, Logic, elementary, is_huge
+from rulewood.tree.lowered import elementary
 from rulewood.tree.lowering.steps import Pick
+from rulewood.tree.nodes import Node
 from rulewood.tree.values import Value
 
-# The tests that are true on the way to a leaf, each with its SQL.
-_Path = dict[Hashable, tuple[Logic, list[str]]]
 _Arms = list[tuple[str, int]]  # each WHEN, and its leaf
 
 
@@ -29,12 +27,12 @@ def cases(plan: Plan, outputs: Sequence[Output], dialect: Dialect, bindings: Bin
         bindings.stem = f"{name}_part"
         if isinstance(term, Pick):
             results = list(map(numbers.of, term.results))
-            arms = list(_arms(chain_of(term.root), {}, conditions))
+            arms = _arms(term.root, conditions)
             numbers.define_case(name, _case(arms, [*map(str, results)], " ", " "), results)
         else:
             numbers.define(name, term)
     bindings.stem = "result"
-    arms = list(_arms(chain_of(plan.lowered.root), {}, conditions))
+    arms = _arms(plan.lowered.root, conditions)
 
     def column(output: Output) -> str:
         @cache
@@ -54,31 +52,17 @@ def cases(plan: Plan, outputs: Sequence[Output], dialect: Dialect, bindings: Bin
     return list(map(column, outputs))
 
 
-def _arms(chain: Chain, path: _Path, conditions: Conditions) -> Iterator[tuple[str, int]]:
-    """Each leaf with its WHEN. Earlier arms took every row that an earlier test was true of."""
-    for test, then in chain.steps:
-        yield from _arms(then, _extended(path, elementary(test), conditions), conditions)
-    terms = conditions.conjunction(path.values())
-    yield join("AND", terms) if terms else "", chain.last
+def _arms(root: Node, conditions: Conditions) -> _Arms:
+    """Earlier arms took every row that an earlier test was true of, so no WHEN denies those."""
+    arms: _Arms = []
 
+    def add(chain: Chain, passed: Conjunction) -> None:
+        for test, then in reversed(chain.backwards):
+            add(then, conditions.extended(passed, elementary(test)))
+        arms.append((join("AND", passed.terms) if passed.parts else "", chain.last))
 
-def _extended(path: _Path, logic: Logic, conditions: Conditions) -> _Path:
-    """The path with more tests. Of two limits on one side of a feature, the tighter is kept."""
-    longer = dict(path)
-    for part in logic.parts if isinstance(logic, Junction) and logic.word == "and" else (logic,):
-        key: Hashable = len(longer)
-        if isinstance(part, Compare) and part.op[0] in "<>" and not is_huge(part.value):
-            key = part.feature, part.op[0]
-            if key in longer and not _tighter(part, longer[key][0]):
-                continue
-        longer[key] = part, conditions.terms(part)
-    return longer
-
-
-def _tighter(new: Any, old: Any) -> bool:
-    if new.value == old.value:
-        return len(new.op) < len(old.op)
-    return (new.value < old.value) == (new.op[0] == "<")
+    add(chain_of(root), Conjunction({}, {}))
+    return arms
 
 
 def _case(arms: _Arms, results: Sequence[str], before_arm: str, before_end: str) -> str:

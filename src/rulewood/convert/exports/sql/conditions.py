@@ -1,23 +1,42 @@
 """Conditions in SQL. Each is true exactly when the rule's is, and false or NULL otherwise."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from datetime import date
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from toolz import partition_all
 
 from rulewood.convert.exports.plan import Plan
 from rulewood.convert.exports.sql.dialects.base import Dialect
 from rulewood.convert.exports.sql.numbers import Numbers
-from rulewood.tree.conditions import Between, Compare, In, Missing
-from rulewood.tree.lowered import Logic, elementary, is_huge
+from rulewood.tree.conditions import Compare, In, Missing
+from rulewood.tree.lowered import Junction, Logic, elementary, is_huge
 from rulewood.tree.lowering.steps import Slot
-from rulewood.tree.values import Value, as_number
+from rulewood.tree.values import as_number
 
 _OPERATORS = {"==": "=", "!=": "<>"}
-_TRUE_OF_NAN = {">", ">=", "<>", "NOT IN"}  # NaN is above every number in most databases
+_TRUE_OF_NAN = {">", ">=", "<>"}  # NaN is above every number in most databases
 _WIDEST = 24  # parts in a row: a database sees `a AND b AND c` as nested, and limits that
+
+
+class _Side(NamedTuple):
+    """What stands left of a comparison, what keeps NaN out of it, and how its limits are spelt."""
+
+    sql: str
+    guard: str | None
+    spelt: Callable[[Any], str]
+
+
+class Conjunction(NamedTuple):
+    """Tests that must all be true: each term under what it is for, and the tightest limits."""
+
+    parts: dict[Hashable, str]
+    limits: dict[Hashable, Compare]
+
+    @property
+    def terms(self) -> Iterable[str]:
+        return filter(None, self.parts.values())
 
 
 class Conditions:
@@ -27,36 +46,43 @@ class Conditions:
         self._plan, self._dialect, self._numbers = plan, dialect, numbers
         self._columns = {name: dialect.identifier(name) for name in plan.inputs}
         self._operand = cache(self._compared)
-        self._literal = cache(dialect.compared)  # never sees both 1 and True
 
-    def terms(self, logic: Logic) -> list[str]:
+    def extended(self, passed: Conjunction, logic: Logic) -> Conjunction:
+        """With more `elementary` logic. Of two limits on one side of a name, the tighter stays."""
+        parts, limits = passed.parts.copy(), passed.limits.copy()
+        for test in logic.parts if type(logic) is Junction and logic.word == "and" else (logic,):
+            if type(test) is not Compare:
+                parts.update({term: term for term in self._terms(test)})
+                continue
+            name, side = test.feature, test.op[0]
+            key: Hashable = None
+            if side in "<>" and not is_huge(test.value):
+                if (key := (name, side)) in limits and not _tighter(test, limits[key]):
+                    continue
+                limits[key] = test
+            term, *guards = self._comparison(test)
+            parts[key or term] = term
+            if name not in self._columns:
+                parts.update(zip(guards, guards, strict=True))
+            elif side in "<=":  # which keeps NaN out unguarded
+                parts[name, "guard"] = ""
+            elif guards:
+                parts.setdefault((name, "guard"), guards[0])
+        return Conjunction(parts, limits)
+
+    def _terms(self, logic: Logic) -> Iterable[str]:
         """Terms that must all be true, for logic that is `elementary`."""
         if isinstance(logic, Missing):
             return self._missing(logic)
         if isinstance(logic, In):
             return self._membership(logic)
-        if isinstance(logic, Compare):
-            return self._comparison(logic)
-        if isinstance(logic, Between):
-            return self.terms(elementary(logic))
-        parts = [self.terms(part) for part in logic.parts]
-        if logic.word == "and":
-            return self.conjunction(list(zip(logic.parts, parts, strict=True)))
-        return [f"({join('OR', [join('AND', terms) for terms in parts])})"]
-
-    def conjunction(self, tests: Collection[tuple[Logic, list[str]]]) -> list[str]:
-        """The terms of tests that must all be true. An upper limit keeps NaN out unguarded."""
-        capped = {test.feature for test, _ in tests if type(test) is Compare and test.op[0] in "<="}
-        capped &= self._columns.keys()
-        return [
-            term
-            for test, terms in tests
-            for term in (terms[:1] if type(test) is Compare and test.feature in capped else terms)
-        ]
+        if isinstance(logic, Junction) and logic.word == "or":
+            return [f"({join('OR', [join('AND', self._terms(it)) for it in logic.parts])})"]
+        return self.extended(Conjunction({}, {}), elementary(logic)).terms
 
     def _missing(self, test: Missing) -> list[str]:
         name, dialect = test.feature, self._dialect
-        column = self._columns.get(name) or self._operand(name)[0]
+        column = self._columns.get(name) or self._operand(name).sql
         kind = self._plan.inputs[name].kind if name in self._columns else "step"
         if test.negated and kind == "number":
             return [dialect.not_nan(column) or f"{column} IS NOT NULL", f"{column} IS NOT NULL"]
@@ -66,45 +92,41 @@ class Conditions:
             return [f"{column} IS NOT NULL", *([f"NOT {nan}"] if nan else [])]
         return [f"({column} IS NULL OR {nan})" if nan else f"{column} IS NULL"]
 
-    def _compared(self, name: str) -> tuple[str, str | None]:
-        """What stands on the left of a comparison, and the test that keeps NaN out of it."""
+    def _compared(self, name: str) -> _Side:
+        dialect = self._dialect
         if name not in self._columns:
-            return self._numbers.of(Slot(name)).sql, None
-        column, dialect, kind = self._columns[name], self._dialect, self._plan.inputs[name].kind
+            return _Side(self._numbers.of(Slot(name)).sql, None, dialect.threshold)
+        column, kind = self._columns[name], self._plan.inputs[name].kind
         if kind == "number":
-            return dialect.number(column), dialect.not_nan(column)
-        return {"text": dialect.text, "date": dialect.day}.get(str(kind), str)(column), None
+            return _Side(dialect.number(column), dialect.not_nan(column), dialect.threshold)
+        form = {"text": dialect.text, "date": dialect.day}.get(str(kind), str)
+        return _Side(form(column), None, cache(dialect.compared))
 
-    def _sides(self, name: str, values: Sequence[Any]) -> tuple[str, list[str]]:
-        first, last = self._dialect.dates
-        if isinstance(values[0], date) and not first <= min(values) <= max(values) <= last:
-            return self._dialect.days(self._columns[name]), [str(as_number(it)) for it in values]
-        return self._operand(name)[0], list(map(self._value, values))
-
-    def _guarded(self, term: str, name: str, op: str) -> list[str]:
-        guard = self._operand(name)[1]
-        return [term, guard] if guard and op in _TRUE_OF_NAN else [term]
+    def _side(self, name: str, values: Sequence[Any]) -> _Side:
+        """Dates that the database may lack are compared as days."""
+        if type(values[0]) is date:
+            first, last = self._dialect.dates
+            if not first <= min(values) <= max(values) <= last:
+                days = self._dialect.days(self._columns[name])
+                return _Side(days, None, lambda day: str(as_number(day)))
+        return self._operand(name)
 
     def _membership(self, test: In) -> list[str]:
         op, word = ("NOT IN", "AND") if test.negated else ("IN", "OR")
-        operand, values = self._sides(test.feature, test.values)
-        lists = partition_all(self._dialect.most_listed or len(values), values)
-        terms = [f"{operand} {op} ({', '.join(listed)})" for listed in lists]
-        return self._guarded(f"({join(word, terms)})" if terms[1:] else terms[0], test.feature, op)
+        operand, guard, spelt = self._side(test.feature, test.values)
+        lists = partition_all(self._dialect.most_listed or len(test.values), test.values)
+        terms = [f"{operand} {op} ({', '.join(map(spelt, listed))})" for listed in lists]
+        term = f"({join(word, terms)})" if terms[1:] else terms[0]
+        return [term, guard] if guard and test.negated else [term]
 
     def _comparison(self, test: Compare) -> list[str]:
-        op = _OPERATORS.get(test.op, test.op)
+        op, value = _OPERATORS.get(test.op, test.op), test.value
         if pair := self._plan.pair(test):
             return self._numbers.relation(pair, op)
-        operand, (value,) = self._sides(test.feature, [test.value])
-        exact = self._sign(test, operand) if is_huge(test.value) else None
-        term = f"{exact} {op} 0" if exact else f"{operand} {op} {value}"
-        return self._guarded(term, test.feature, op)
-
-    def _value(self, value: Value) -> str:
-        if isinstance(value, int | float) and not isinstance(value, bool):
-            return self._dialect.threshold(value)
-        return self._literal(value)
+        operand, guard, spelt = self._side(test.feature, (value,))
+        exact = is_huge(value) and self._sign(test, operand)
+        term = f"{exact} {op} 0" if exact else f"{operand} {op} {spelt(value)}"
+        return [term, guard] if guard and op in _TRUE_OF_NAN else [term]
 
     def _sign(self, test: Compare, operand: str) -> str | None:
         """Which side of a huge limit a number is on. Float64 decides, unless they round alike."""
@@ -121,7 +143,13 @@ class Conditions:
         return f"CASE WHEN {operand} = {limit} THEN {tie} {sides} END"
 
 
-def join(word: str, terms: Sequence[str]) -> str:
+def _tighter(new: Any, old: Any) -> bool:
+    if new.value == old.value:
+        return len(new.op) < len(old.op)
+    return bool(new.value < old.value) == (new.op[0] == "<")
+
+
+def join(word: str, terms: Iterable[str]) -> str:
     """Distinct terms joined by AND or OR, grouped and ordered so that parsers can follow."""
     parts = list(dict.fromkeys(terms))
     longest = max(parts, key=len)

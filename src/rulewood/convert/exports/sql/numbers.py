@@ -48,7 +48,7 @@ class Numbers:
         self._plan, self._dialect, self._bindings = plan, dialect, bindings
         self._steps: dict[str, Number] = {}
         sides = {side.name for pair in plan.pairs for side in pair if isinstance(side, Slot)}
-        self._compared = sides.union(plan.tests)
+        self._compared = sides.union(plan.tests if plan.steps else ())
 
     def define(self, name: str, term: Term) -> None:
         """Add a step."""

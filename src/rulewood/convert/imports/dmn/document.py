@@ -17,7 +17,7 @@ def read_document(path: Any) -> Element:
         raise RulewoodError(f"a DMN file is named by its path, not by {type(path).__name__}.")
     name = os.fspath(path)
     try:
-        require_size(os.path.getsize(path), name)
+        require_size(os.path.getsize(path), name, "a DMN file")
         with open(path, "rb") as stream:
             root = fromstring(stream.read(), forbid_dtd=True)
     except OSError as error:

@@ -35,7 +35,7 @@ def from_sql(
     """
     if not isinstance(text, str):
         raise RulewoodError(f"from_sql takes the SQL as text, not a {type(text).__name__}.")
-    require_size(len(text), "the SQL")
+    require_size(len(text), "the SQL", "one statement")
     dialect, notify = dialect_named(dialect).name, notifier(on_note)
     try:
         with collector_paused():

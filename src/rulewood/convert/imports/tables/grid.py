@@ -35,7 +35,7 @@ def _file_rows(file: TableFile, notify: OnNote) -> Sequence[Sequence[Any]]:
 
         return drawn_cells(file, notify)
     content = b"".join(block for block, _ in line_blocks(file))
-    require_size(len(content), file.name)
+    require_size(len(content), file.name, "a decision table")
     lines = list(io.StringIO(decoded(content, file, 1), newline=""))
     try:
         return list(split_rows(lines, find_separator(lines[:100], file.separator, file)))
