@@ -16,7 +16,6 @@ from rulewood.text.printer import declaration_text, literal_text
 from rulewood.tree.declarations import Budget, Declaration, Outcome, Payoff, Target
 from rulewood.tree.nodes import Leaf, Tree, decided_leaves, leaves
 from rulewood.tree.schema import schema_of
-from rulewood.tree.tallies import leaf_tallies
 from rulewood.tree.values import Value, set_key, value_key
 
 _CLEARLY = 2.5  # standard errors
@@ -43,12 +42,14 @@ def may_have_another_aim(tree: Tree, targets: Sequence[Target]) -> bool:
     """Not if it says what mistakes cost, or if each leaf decides the commonest class it counted."""
     if len(targets) > 1 or targets[0].classes is None or targets[0].weights or tree.budgets:
         return False
-    return tree.outcome is None and not all(
-        tally.classes.get(leaf.values[0], 0) >= max(tally.classes.values(), default=0)  # type: ignore[arg-type]
-        and leaf.counts
-        for leaf, tally in zip(leaves(tree), leaf_tallies(tree), strict=True)
-        if isinstance(leaf, Leaf)
-    )
+    return tree.outcome is None and not all(map(_decides_its_majority, decided_leaves(tree)))
+
+
+def _decides_its_majority(leaf: Leaf) -> bool:
+    if not leaf.counts:
+        return False
+    counts: dict[object, float] = dict(leaf.counts[0])
+    return counts.get(leaf.values[0], 0) >= max(counts.values(), default=0)
 
 
 def refuse_edits_losing_lift(old: Tree, new: Tree, rows: Labelled) -> None:

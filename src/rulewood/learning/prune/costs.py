@@ -84,10 +84,12 @@ def weakest_links(parents: Sequence[int], costs: Sequence[float]) -> list[float]
         if parent >= 0:
             child_costs[parent] += costs[node]
             widths[parent] += 1
-            smaller, heaps[parent] = sorted((heap, heaps.get(parent, [])), key=len)
-            for group in smaller:
-                heapq.heappush(heaps[parent], group)
+            if heap and (larger := heaps.setdefault(parent, heap)) is not heap:
+                if len(larger) < len(heap):
+                    heaps[parent], larger, heap = heap, heap, larger
+                for group in heap:
+                    heapq.heappush(larger, group)
     for node, parent in enumerate(parents):
-        if parent >= 0:
-            prices[node] = min(prices[node], prices[parent])
+        if parent >= 0 and prices[parent] < prices[node]:
+            prices[node] = prices[parent]
     return prices

@@ -8,6 +8,7 @@ from attrs import evolve
 from rulewood.learning.kernels.arrays import Array
 from rulewood.learning.prune.choosing import Prunable
 from rulewood.learning.prune.new_leaves import pinned_splits, tops
+from rulewood.learning.prune.tree_totals import under_each_node
 from rulewood.learning.purpose.aim import Aim
 from rulewood.learning.purpose.rows import AllRows, unseen_rows
 from rulewood.learning.update.evidence import steady
@@ -31,11 +32,11 @@ class Purpose:
             self._at_leaves = rows.tallies(reached, len(given))
             unseen = np.bincount(reached, unseen_rows(tree, rows, reached), len(given)) > 0
         lines = np.eye(len(aim.decisions) + 1)[given]
-        self._uses = self._summed(lines * self._at_leaves.sum(axis=1, keepdims=True))
+        self._uses = under_each_node(index, lines * self._at_leaves.sum(axis=1, keepdims=True))
         self._spare = np.maximum(aim.spare(self._uses[0]), 1e-14 * self._uses[0].sum())
         if rows is None and unobserved.any():  # the counts leave rows out, so no room is certain
             self._spare = np.minimum(self._spare, 1e-14 * self._uses[0].sum())
-        fixed = self._summed(lines * unseen[:, None])  # these rows keep their decisions
+        fixed = under_each_node(index, lines * unseen[:, None])  # these rows keep their decisions
         allowed = np.array(
             [
                 (self._draws(slice(None), it) <= self._spare).all(axis=1)
@@ -50,10 +51,6 @@ class Purpose:
         self._kept |= {
             index.parents[at] for at in np.take(index.leaves, np.flatnonzero(unobserved))
         }
-
-    def _summed(self, at_leaves: Array) -> Array:
-        remaining = list(at_leaves)
-        return np.array(self._index.upward(lambda _: remaining.pop(), lambda _, own: sum(own)))
 
     def _draws(self, nodes: int | slice, decision: int) -> Array:
         """What nodes would take from each budget as leaves with one decision."""

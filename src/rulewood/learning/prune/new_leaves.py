@@ -11,15 +11,21 @@ from rulewood.learning.prune.choosing import Prunable
 from rulewood.notes import Note, OnNote
 from rulewood.reason.check.asserts import assert_verdicts, has_claims
 from rulewood.text.printer import declaration_text, outcome_text
+from rulewood.tree.conditions import Test
 from rulewood.tree.declarations import Choice, Feature, Range
+from rulewood.tree.formulas import Ref
 from rulewood.tree.index import Index, index_of
 from rulewood.tree.nodes import Hole, Leaf, Node, Tree, decided_leaves, is_pinned, leaves
-from rulewood.tree.parts import refs_in
+from rulewood.tree.parts import every_part, parts_in_rules
 from rulewood.tree.walks import comments_under
+
+_NAMING = Ref | Test
 
 
 def pinned_splits(index: Index, kept: Container[int] = ()) -> Array:
     """Infinity at the `kept` splits and at each above a pinned rule or a hole; zero elsewhere."""
+    if not kept and not any(map(_is_pin, map(index.leaf, index.leaves))):
+        return np.zeros(len(index.nodes))
     pins = index.upward(lambda at: _is_pin(index.nodes[at]), lambda at, own: any(own) or at in kept)
     return np.where(np.logical_and(pins, list(map(bool, index.children))), np.inf, 0)
 
@@ -84,7 +90,10 @@ def _note_broken_asserts(before: Tree, after: Tree, note: OnNote) -> None:
 
 
 def _names_in(tree: Tree) -> set[str]:
-    used = {ref.name for part in (*tree.lets, *tree.asserts, tree.root) for ref in refs_in(part)}
+    parts = *every_part(*tree.lets, *tree.asserts), *parts_in_rules(tree)
+    used = {
+        it.name if isinstance(it, Ref) else it.feature for it in parts if isinstance(it, _NAMING)
+    }
     return used | {claim.feature for claim in tree.monotones}
 
 

@@ -1,26 +1,17 @@
 """Pruning a finished tree: from its counts alone, or with data."""
 
 from collections.abc import Container, Sequence
-from functools import cache
 from typing import Any, NamedTuple, Never
 
 import numpy as np
 from attrs import evolve
 
+from rulewood.collector import collector_paused
 from rulewood.errors import RulewoodError, require_choice, require_known
-from rulewood.learning.data.targets import (
-    held_out_rows,
-    refuse_options_of_another_task,
-    require_usable_weights,
-    weight_of_a_row,
-    weighty,
-)
 from rulewood.learning.data.training import training_from
 from rulewood.learning.grow.grower import Seed
 from rulewood.learning.grow.plans import plan_for
-from rulewood.learning.grow.totals import is_regression
 from rulewood.learning.kernels.arrays import FIRST, Array
-from rulewood.learning.objectives import is_for_risk
 from rulewood.learning.options import (
     PRUNINGS,
     Criterion,
@@ -31,24 +22,17 @@ from rulewood.learning.options import (
     spelt,
 )
 from rulewood.learning.prune.choosing import CostPath, Prunable, best_alpha
-from rulewood.learning.prune.for_payoff import Purpose
-from rulewood.learning.prune.new_leaves import collapsed, pinned_splits, tops
-from rulewood.learning.prune.tree_totals import node_decisions, totals_from_counts, totals_from_rows
+from rulewood.learning.prune.evidence import evidence_for
+from rulewood.learning.prune.new_leaves import collapsed, tops
 from rulewood.learning.prune.while_growing import cross_validated_alpha
-from rulewood.learning.purpose.aim import aim_of, refuse_other_aims
 from rulewood.learning.purpose.notes import standing_notes
-from rulewood.learning.purpose.rows import AllRows
 from rulewood.learning.undeclared_purpose import may_have_another_aim, refuse_losing_lift
 from rulewood.notes import Note, OnNote, notifier
-from rulewood.run.labelled import Labelled, labelled
+from rulewood.run.labelled import Labelled
 from rulewood.run.let_columns import with_lets
-from rulewood.run.purpose import every_row
-from rulewood.run.recount import recount
-from rulewood.text.mistakes import require_runnable
 from rulewood.tree.index import index_of
-from rulewood.tree.nodes import Node, Tree, as_tree, decided_leaves
+from rulewood.tree.nodes import Node, Tree, as_tree
 from rulewood.tree.parts import refs_in
-from rulewood.tree.schema import schema_of
 from rulewood.tree.walks import depth, tests_under
 
 
@@ -104,6 +88,7 @@ def prune(
     return pruned(as_tree(tree), checked, data, target, columns, notifier(on_note))
 
 
+@collector_paused()
 def pruned(
     tree: Tree,
     options: Options,
@@ -121,18 +106,26 @@ def pruned(
             "reduced-error pruning needs a table of rows that were held out. Give one."
         )
     given = tree
-    tree, known, rows, purpose = _evidence(tree, options, data, target, columns, note, kept)
-    alpha = cache(lambda: _chosen_alpha(tree, known, rows, options, note))
+    tree, known, rows, purpose = evidence_for(tree, options, data, target, columns, note, kept)
+    alphas: list[float] = []
+
+    def marked(nodes: Prunable) -> Array:
+        """The first call chooses alpha, and those with other pins keep it."""
+        return nodes.to_leaves(options, alpha_for)
+
+    def alpha_for(path: CostPath) -> float:
+        if not alphas:
+            alphas.append(_chosen_alpha(tree, known, path, rows, options, note))
+        return alphas[0]
+
     if purpose is not None:
-        to_leaf = purpose.marked(known, lambda it: it.to_leaves(options, lambda _: alpha()))
+        to_leaf = purpose.marked(known, marked)
         remedy = "`rulewood update` moves limits to keep it"
         for remark in standing_notes(tree, purpose.ledger(), purpose.ledger(to_leaf), remedy):
             note(remark)
         return collapsed(tree, known, to_leaf, None, note)
-    free = (
-        evolve(known, pins=0).to_leaves(options, lambda _: alpha()) if np.any(known.pins) else None
-    )
-    to_leaf = known.to_leaves(options, lambda _: alpha())
+    to_leaf = marked(known)
+    free = marked(evolve(known, pins=0)) if np.any(known.pins) else None
     if options.objective != "accuracy" and may_have_another_aim(given, known.totals.targets):
         _refuse_another_aim(given, known, to_leaf)
     return collapsed(tree, known, to_leaf, free, note)
@@ -160,7 +153,7 @@ def pruning_path(
 ) -> tuple[PathStep, ...]:
     """Each tree that cost-complexity pruning can leave, from the largest to the smallest."""
     options = Options(algorithm="cart", criterion=criterion, validation=validation, weight=weight)
-    _, known, *_ = _evidence(as_tree(tree), options, data, target, columns, notifier(on_note))
+    _, known, *_ = evidence_for(as_tree(tree), options, data, target, columns, notifier(on_note))
     path = known.path(options)
     amounts, alphas = [np.ones(len(path.costs)), path.costs], path.alphas
     for totals in filter(None, [known.totals, known.held_out]):
@@ -171,82 +164,14 @@ def pruning_path(
     )
 
 
-def _evidence(
-    tree: Tree,
-    options: Options,
-    data: Any,
-    target: Any,
-    columns: Any,
-    note: OnNote,
-    kept: Container[int] = (),
-) -> tuple[Tree, Prunable, Labelled | None, Purpose | None]:
-    """The tree with any fresh counts, what is known of its nodes, and the training rows."""
-    require_runnable(tree, holes=True)
-    rows = whole = None
-    if aim := aim_of(tree):
-        refuse_other_aims(options, "objective criterion folds")
-        if data is not None:
-            whole = data = every_row(tree, data, target, options.weight, columns, note)
-        elif options.validation is not None:
-            whole = every_row(tree, options.validation, target, options.weight, columns, note)
-            options = evolve(options, validation=whole)
-    if data is not None:
-        rows = weighty(
-            labelled(
-                tree, data, target=target, weight=options.weight, columns=columns, on_note=note
-            )
-        )
-    held_out, counts = None, [leaf.counts for leaf in decided_leaves(tree)]
-    if options.validation is not None:
-        # Without counts the held-out rows decide the new leaves, so their classes must be declared.
-        scored_only = rows is None and all(counts) and any(map(any, counts))
-        held_out = held_out_rows(tree, options, target, columns, note, new_classes=scored_only)
-    elif rows is None and options.weight is not None:
-        raise RulewoodError(
-            f"{spelt('weight')} names a column of the data, but no data was given. Leave it out: "
-            "the counts are weighted already."
-        )
-    known = rows or held_out
-    targets = known.targets if known else schema_of(tree).counted
-    task = "regression" if is_regression(targets) else "classification"
-    refuse_options_of_another_task(task, targets[0].name, options)
-    tested = None if held_out is None else totals_from_rows(tree, held_out)
-    if rows is not None:
-        require_usable_weights(rows)
-        totals = totals_from_rows(tree, rows)
-        if any(counts):
-            tree = recount(tree, rows.table, target=target, weight=options.weight)
-    elif all(counts) and (counted := totals_from_counts(tree, targets)).weights[0] > 0:
-        totals = counted
-    elif tested is not None and options.prune == "reduced-error":
-        totals = tested
-    else:
-        raise RulewoodError(
-            "pruning needs counts at every leaf, such as `Y [N: 1, Y: 5]`, and these rules lack "
-            "them. Give data to count: rulewood prune RULES DATA (in Python, data=)."
-        )
-    index = index_of(tree)
-    unit = 1.0 if rows is None else weight_of_a_row(rows.row_weights)
-    parents, pins = np.array(index.parents), pinned_splits(index, kept)
-    if aim is None:
-        risk = is_for_risk(options.objective, tree.root, targets, totals.tallies[0])
-        decided = node_decisions(index, totals)
-        return tree, Prunable(parents, totals, decided, tested, pins, unit, risk), rows, None
-    if not tree.outcome and aim.outcome.weights:
-        raise RulewoodError(
-            "a budget counts true rows, and these counts carry class weights. To prune, say what "
-            "each decision earns with `outcome` and `payoff` lines, in place of `weighted […]`."
-        )
-    every = None if whole is None else AllRows.of(whole, targets[0], options)
-    purpose = Purpose(tree, aim, totals.tallies[:, FIRST:], every)
-    plain = Prunable(parents, totals, totals.decisions(parents), tested, pins, unit)
-    return tree, purpose.applied(plain), rows, purpose
-
-
 def _chosen_alpha(
-    tree: Tree, known: Prunable, rows: Labelled | None, options: Options, note: OnNote
+    tree: Tree,
+    known: Prunable,
+    path: CostPath,
+    rows: Labelled | None,
+    options: Options,
+    note: OnNote,
 ) -> float:
-    path = known.path(options)
     if known.held_out is not None:
         alpha = best_alpha(path.alphas, path.sums(known.errors(held_out=True), path.alphas))
         note(Note("alpha", f"the validation rows chose alpha = {alpha:.6g}", details=alpha))

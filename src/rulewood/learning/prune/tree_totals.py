@@ -14,16 +14,28 @@ from rulewood.tree.tallies import Tally, leaf_tallies, node_tallies
 
 def totals_from_counts(tree: Tree, targets: tuple[Target, ...]) -> Totals:
     """A leaf that states no deviation is taken to have none."""
-    at_leaves = [
-        [Tally(it.weight, it.classes, it.mean, it.sd or 0) for it in leaf_tallies(tree, at)]
-        for at in range(len(targets))
-    ]
-    return Totals.of(targets, [node_tallies(index_of(tree), own) for own in at_leaves])
+    return _summed(index_of(tree), targets, [leaf_tallies(tree, at) for at in range(len(targets))])
 
 
 def totals_from_rows(tree: Tree, rows: Labelled) -> Totals:
-    at_leaves = fresh_tallies(tree, rows)
-    return Totals.of(rows.targets, [node_tallies(index_of(tree), own) for own in at_leaves])
+    return _summed(index_of(tree), rows.targets, fresh_tallies(tree, rows))
+
+
+def _summed(index: Index, targets: tuple[Target, ...], at_leaves: list[list[Tally]]) -> Totals:
+    if any(it.classes is None for it in targets):
+        stated = [[it._replace(sd=it.sd or 0) for it in own] for own in at_leaves]
+        return Totals.of(targets, [node_tallies(index, own) for own in stated])
+    tallies = under_each_node(index, Totals.of(targets, at_leaves).tallies)
+    return Totals(targets, tallies, np.zeros((len(tallies), 2, 0)))
+
+
+def under_each_node(index: Index, at_leaves: Array) -> Array:
+    """[node, …]: the sum of some figures of its leaves."""
+    sums, depths = np.zeros((len(index.nodes), *at_leaves.shape[1:])), np.array(index.depths)
+    sums[index.leaves], parents = at_leaves, np.array(index.parents)
+    for level in np.split(depths.argsort(kind="stable"), np.bincount(depths).cumsum())[:0:-1]:
+        np.add.at(sums, parents[level], sums[level])
+    return sums
 
 
 def node_decisions(index: Index, totals: Totals) -> Array:
