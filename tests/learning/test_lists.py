@@ -324,3 +324,40 @@ def test_the_command_takes_a_percentage_and_names(cli, tmp_path):
     done = cli("learn", tmp_path / "t.csv", *words.split())
     assert "budget 拒绝 <= 12.5%" in done.out
     assert "12.5%" in next(it for it in done.err.splitlines() if "chosen" in it)
+
+
+@pytest.mark.parametrize("idle", [1, 12])
+def test_no_set_of_many_categories_is_fitted_to_chance(idle):
+    rng, size = np.random.default_rng(3), 5000
+    frame = pd.DataFrame({f"place{at}": rng.integers(50, size=size) for at in range(idle)})
+    frame = frame.map("p{}".format).assign(rate=rng.uniform(5, 25, size).round(2))
+    frame = with_status(frame, rng.random(size) < 0.02 + 0.004 * (frame.rate - 5))
+    tests = [it for rule in conditions(quick(frame, budget=0.1)) for it in single_tests(rule)]
+    assert "rate" in {it.feature for it in tests}
+    assert all(len(it.values) <= 2 for it in tests if isinstance(it, rw.In))
+
+
+def test_a_set_of_many_categories_that_matters_is_found_among_idle_ones():
+    rng, size = np.random.default_rng(4), 5000
+    frame = pd.DataFrame({f"place{at}": rng.integers(50, size=size) for at in range(8)})
+    frame = frame.map("p{}".format)
+    risky = frame.place5.isin(["p3", "p17", "p29", "p41"])
+    frame = with_status(frame, rng.random(size) < np.where(risky, 0.4, 0.03))
+    assert (flagged(quick(frame, budget=0.1), frame) == risky).mean() > 0.98
+
+
+@pytest.mark.parametrize("options", [{"positive": "bad", "budget": 0.1}, {}], ids=str)
+def test_a_column_that_gives_most_of_a_rare_class_away_is_named(options):
+    rng, size = np.random.default_rng(5), 3000
+    rate = rng.uniform(5, 25, size).round(2)
+    bad = rng.random(size) < 0.004 * rate
+    recovered = bad * (rng.random(size) < 0.88) * rng.integers(1, 900, size)
+    frame = with_status(pd.DataFrame({"rate": rate, "recovered": recovered}), bad)
+
+    def leaks(table):
+        notes = []
+        rw.learn(table, "status", on_note=notes.append, **options)
+        return [it.details for it in notes if it.code == "leak"]
+
+    assert leaks(frame) == ["recovered"]
+    assert leaks(frame.assign(recovered=rng.permutation(recovered))) == []

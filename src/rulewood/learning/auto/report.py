@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from rulewood.errors import counted
 from rulewood.learning.auto.refining import total_loss
 from rulewood.learning.auto.trials import Trial
 from rulewood.learning.data.training import Training
@@ -12,13 +11,13 @@ from rulewood.learning.data.weights import unevenness
 from rulewood.learning.grow.sketch import Sketch, cut_back, training_losses
 from rulewood.learning.grow.totals import shares_of
 from rulewood.learning.kernels.arrays import FIRST, SIZE, Array
+from rulewood.learning.leaks import ERRORS_LEFT, ERRORS_LEFT_IF_RARE, FEWEST_ROWS, leak_note
 from rulewood.learning.options import spelt
 from rulewood.notes import Note
 from rulewood.text.layout import aligned
 from rulewood.text.printer import literal_text
 
 _ROUND_SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256, 512, 1024)
-_GIVEAWAY = 0.05  # of a single leaf's errors, left by the tests on one column
 _WAYS = {
     "folds": (
         "cross-validated",
@@ -130,19 +129,14 @@ def giveaway_notes(training: Training, grown: Sketch) -> list[Note]:
     feature, rows = grown.splits.feature[0], grown.tallies[0, SIZE]
     if feature < 0 or len({it.name for it in training.variables}) < 2:
         return []
+    share = ERRORS_LEFT_IF_RARE if training.ranks_risk else ERRORS_LEFT
     training = evolve(training, ranks_risk=False)
     alone = cut_back(grown, grown.splits.feature != feature, [0])
     leaves, left = alone.leaf_count(), total_loss(training, alone)
     if (
-        rows < 30
+        rows < FEWEST_ROWS
         or leaves > rows / (2 if training.regression else 10)
-        or left > _GIVEAWAY * training_losses(training, alone)[0]
+        or left > share * training_losses(training, alone)[0]
     ):
         return []
-    name = training.variables[feature].name
-    message = (
-        f"`{name}` gives the target away: it alone decides nearly all of "
-        f"{counted(round(rows), 'row')}. If it is not known before the outcome, leave it out with "
-        f"{spelt('ignore', name)}"
-    )
-    return [Note("leak", message, important=True, details=name)]
+    return [leak_note(training.variables[feature].name, rows)]

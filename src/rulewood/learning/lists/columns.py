@@ -17,6 +17,7 @@ from rulewood.learning.lists.kernels import ANY_SIDE, LONG_SET, ONLY_HIGH, ONLY_
 from rulewood.learning.lists.limits import NO_LIMITS, Limits, limits_of
 
 _COARSE_LIMITS = 64
+_FEW_CATEGORIES = 7
 _SIDES = {0: ANY_SIDE, 1: ONLY_HIGH, -1: ONLY_LOW}
 
 
@@ -85,6 +86,12 @@ class Columns:
             keys *= np.uint64(0x9E3779B97F4A7C15)
         return keys
 
+    @property
+    def many_valued(self) -> set[int]:
+        """The columns whose sets are so many that one may fit by chance."""
+        scales = enumerate(self.scales)
+        return {at for at, it in scales if it.kind >= SET and it.bin_count > _FEW_CATEGORIES}
+
     def coarser(self) -> "Columns":
         """With only the roundest limits of each column, for a quicker search."""
         scales, bins = list(self.scales), self.bins.copy()
@@ -95,6 +102,12 @@ class Columns:
                 bins[column] = recode.astype(np.uint8).take(bins[column])
                 scales[column] = scale._replace(limits=scale.limits.only(kept.tolist()))
         return evolve(self, scales=tuple(scales), bins=bins)
+
+    def without(self, barred: Iterable[int]) -> "Columns":
+        """With nothing but missing values in some columns, so that no rule tests them."""
+        bins = self.bins.copy()
+        bins[list(barred)] = 0
+        return evolve(self, bins=bins)
 
     def first_matches(self, rules: Sequence[Rule], rows: Array | slice = slice(None)) -> Array:
         """The number of the first rule that each row meets; for none, the number of rules."""

@@ -6,7 +6,7 @@ Evidence is a log likelihood ratio, less the log of how many rules would have be
 import math
 from collections.abc import Iterable, Sequence
 
-from rulewood.learning.lists.columns import Rule
+from rulewood.learning.lists.columns import BinTest, Rule, bits
 from rulewood.learning.lists.kernels import SET
 from rulewood.learning.lists.rows import Rows, Sums
 
@@ -21,18 +21,38 @@ def beats_chance(rules: Sequence[Rule], rows: Rows) -> bool:
         *(rules[:count] for count in range(1, len(rules) + 1)),
         *([rule] for rule in rules[1:]),
         *([(test,)] for rule in rules for test in rule),
+        *([(_widened(test, rows),)] for rule in rules for test in rule),
     ]
     return any(
         _log_ratio(rows.flagged(part), rows.everything, rows) > _tries(part, rows) for part in parts
     )
 
 
+def _widened(test: BinTest, rows: Rows) -> BinTest:
+    """A small budget takes only the end of a slope, whose evidence is in the whole of it."""
+    scale = rows.columns.scales[test.column]
+    last, middle = scale.bin_count, scale.bin_count // 2
+    if scale.kind >= SET or test.bins == 1:
+        return test
+    half = range(middle + 1, last + 1) if test.bins >> last else range(1, middle + 1)
+    return test._replace(bins=test.bins | bits(half))
+
+
+def large_sets(rules: Sequence[Rule], rows: Rows) -> set[int]:
+    """The columns of any sets that were picked from very many."""
+    return {test.column for rule in rules for test in rule if _is_large_set(test, rows)}
+
+
+def _is_large_set(test: BinTest, rows: Rows) -> bool:
+    return bool(rows.columns.kinds[test.column] >= SET and test.nats > _MANY)
+
+
 def chance_sets(rules: Sequence[Rule], rows: Rows) -> set[int]:
-    """The columns of any sets of many categories that chance could have fitted as well."""
+    """The columns of any large sets that chance could have fitted as well."""
     found, free = set(), rows.everything
     for rule in rules:
         taken = rows.within(free, rule)
-        for test in [it for it in rule if rows.columns.kinds[it.column] >= SET and it.nats > _MANY]:
+        for test in [it for it in rule if _is_large_set(it, rows)]:
             others = rows.within(free, tuple(it for it in rule if it != test))
             if _log_ratio(taken, others, rows) < _tries([(test,)], rows):
                 found.add(test.column)

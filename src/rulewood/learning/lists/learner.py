@@ -16,7 +16,7 @@ from rulewood.learning.lists.cases import Cases, cases_from
 from rulewood.learning.lists.columns import Rule
 from rulewood.learning.lists.evidence import beats_chance, likely_loss
 from rulewood.learning.lists.policy import policy_from
-from rulewood.learning.lists.report import BUDGETS, budgets_note, outcome_notes
+from rulewood.learning.lists.report import BUDGETS, budgets_note, giveaway_notes, outcome_notes
 from rulewood.learning.lists.rows import Rows
 from rulewood.learning.lists.search import MAX_RULES, MAX_TESTS, Search, in_order
 from rulewood.learning.options import Options
@@ -54,7 +54,7 @@ class _Learner:
         weight = outcomes.sums(outcomes.everything).weight
         room = math.inf if budget is None else budget * weight * (1 + 1e-14)
         limits = options.max_rules or MAX_RULES, options.max_tests or MAX_TESTS
-        rules = _borne_out(search.best(room, *limits, rough), outcomes, options.cost)
+        rules = _borne_out(search.sound(room, limits, outcomes, rough), outcomes, options.cost)
         return rules if beats_chance(rules, outcomes) else []
 
 
@@ -101,7 +101,7 @@ def listed(
     if on_note and rules:
         tried = _cross_validated(cases, folds, odds, rough, options, on_progress)
         note(budgets_note(cases, tried, rough, options))
-    for remark in outcome_notes(cases, counts, flags_all, options):
+    for remark in *outcome_notes(cases, counts, flags_all, options), *giveaway_notes(cases, rules):
         note(remark)
     return policy_from(cases, rules, counts, flags_all, options)
 

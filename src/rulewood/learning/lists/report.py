@@ -1,11 +1,16 @@
 """What is said of a list: what each budget would catch, and why there may be no rule."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
+
+from toolz import concat
 
 from rulewood.errors import counted
 from rulewood.learning.kernels.arrays import Array
+from rulewood.learning.leaks import ERRORS_LEFT, ERRORS_LEFT_IF_RARE, FEWEST_ROWS, leak_note
 from rulewood.learning.lists.cases import Cases
+from rulewood.learning.lists.columns import Rule
+from rulewood.learning.objectives import RARE
 from rulewood.learning.options import Options, spelt
 from rulewood.notes import Note
 from rulewood.text.layout import aligned
@@ -79,6 +84,21 @@ def outcome_notes(cases: Cases, counts: Array, flags_all: bool, options: Options
             "that those are safe"
         )
         yield Note("no-outcome", message, details=unknown)
+
+
+def giveaway_notes(cases: Cases, rules: Sequence[Rule]) -> Iterator[Note]:
+    """A warning if one test of the rules tells nearly every outcome."""
+    variables, known = cases.training.variables, int(cases.known.sum())
+    if known < FEWEST_ROWS or len({it.name for it in variables}) < 2:
+        return
+    for test in concat(rules):
+        counts = cases.counts(cases.columns.first_matches([(test,)]), 2)[:, :-1]
+        positives = counts[:, cases.positive]
+        others = counts.sum(axis=1) - positives
+        share = ERRORS_LEFT_IF_RARE if positives.sum() < RARE * counts.sum() else ERRORS_LEFT
+        if others[0] + positives[1] <= share * min(positives.sum(), others.sum()):
+            yield leak_note(variables[test.column].name, known)
+            return
 
 
 def _why_no_rule(cases: Cases, counts: Array, flags_all: bool, options: Options) -> str:

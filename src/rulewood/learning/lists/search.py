@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from rulewood.learning.kernels.arrays import Array
 from rulewood.learning.lists.columns import Columns, Rule, summable
-from rulewood.learning.lists.evidence import only_fills
+from rulewood.learning.lists.evidence import chance_sets, large_sets, likely_loss, only_fills
 from rulewood.learning.lists.exhaustive import best_of_all
 from rulewood.learning.lists.kernels import Terms
 from rulewood.learning.lists.moves import Opening, extended, list_value, refitted
@@ -21,6 +21,7 @@ from rulewood.learning.lists.rows import Rows
 
 MAX_RULES, MAX_TESTS = 5, 3
 _SAMPLE = 16_000  # rows; a longer table is searched on a sample, and then refitted on all
+_PATIENCE = 3  # searches that chance has fooled, before the other such columns are left out
 
 _LEAD = 0.15  # units by which a row must beat those that pass, or it would only fill the room
 
@@ -114,6 +115,31 @@ class Search:
         if rows is not self.rows and not rough:
             rows, rules = self.rows, refitted(rules, self.rows, last_terms, max_tests)
         return in_order(rules, rows)
+
+    def sound(
+        self, room: float, limits: tuple[int, int], judged: Rows, rough: bool = False
+    ) -> list[Rule]:
+        """The `best` rules, by the true gains of the same rows, which are `judged`.
+
+        Some set of many categories always fits, and by more than its price. So rules that have one
+        must show that it is no chance, and must promise more than the rules without its column.
+        """
+        search, found, searches = self, [], 0
+        while True:
+            rules, searches = search.best(room, *limits, rough), searches + 1
+            large, doubtful = large_sets(rules, judged), chance_sets(rules, judged)
+            if not doubtful:
+                found.append(rules)
+            if not large:
+                return min(found, key=lambda it: (not it, likely_loss(it, judged)))
+            if doubtful and searches >= _PATIENCE:
+                doubtful |= judged.columns.many_valued - large
+            search = search._without(doubtful or large)
+
+    def _without(self, barred: set[int]) -> "Search":
+        columns = self.rows.columns.without(barred)
+        own = {it: Rows(columns, it.places, it.tallies) for it in {self.rows, self.sample}}
+        return evolve(self, rows=own[self.rows], sample=own[self.sample])
 
     def _within(self, room: float) -> Terms:
         share = room / self.rows.sums(self.rows.everything).weight

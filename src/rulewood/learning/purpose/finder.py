@@ -4,13 +4,12 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
-from attrs import evolve
 
 from rulewood.learning.data.training import Training
 from rulewood.learning.kernels.arrays import Array
 from rulewood.learning.lists.columns import Columns, Rule, columns_of, summable
 from rulewood.learning.lists.conditions import condition_of
-from rulewood.learning.lists.evidence import beats_chance, chance_sets
+from rulewood.learning.lists.evidence import beats_chance
 from rulewood.learning.lists.search import Search
 from rulewood.learning.monotone.starts import with_readers
 from rulewood.tree.conditions import Condition
@@ -67,16 +66,10 @@ class Finder:
         key = *(hash(it.tobytes()) for it in (rows, gains, known)), room, limits, sign, needed
         if key not in self._answers:
             columns, rules = self._columns_for(sign), list[Rule]()
-            while room > 0 and (search := Search.of(columns, rows.astype(np.intp), gains, known)):
-                found = search.best(room, *limits)
-                if doubtful := chance_sets(found, search.rows):
-                    kept = [at for at in range(len(columns.scales)) if at not in doubtful]
-                    scales = tuple(columns.scales[at] for at in kept)
-                    columns = evolve(columns, scales=scales, bins=columns.bins[kept])
-                    continue
+            if room > 0 and (search := Search.of(columns, rows.astype(np.intp), gains, known)):
+                found = search.sound(room, limits, search.rows)
                 clear = _clear(found, columns, rows[known], gains[known])
                 rules = found if needed else clear if beats_chance(clear, search.rows) else []
-                break
             first = columns.first_matches(rules, rows)
             self._answers[key] = [
                 Found(condition_of(columns, rule), rows[first == at], len(rule), _choices(rule))
