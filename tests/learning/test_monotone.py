@@ -174,3 +174,12 @@ def test_update_judges_two_edits_together():
 def test_refusals(options, message):
     with pytest.raises(rw.RulewoodError, match=message):
         rw.learn({"a": [1, 2, 3, 4], "y": list("uvuv")}, "y", **options)
+
+
+def test_a_note_says_how_to_record_the_direction_of_unordered_classes():
+    frame = table(0).drop(columns="w")
+    frame["y"], notes = np.where(frame.y > frame.y.median(), "bad", "good"), []
+    rw.learn(frame, "y", "cart", rises="a", max_leaves=4, on_note=notes.append)
+    assert "--ordered y=good,bad" in {it.code: it.message for it in notes}["no-assert"]
+    tree = rw.learn(frame, "y", "cart", rises="a", max_leaves=4, ordered={"y": ["good", "bad"]})
+    assert "assert y rises with a" in str(tree)

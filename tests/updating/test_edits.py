@@ -214,3 +214,11 @@ def test_a_limit_moves_though_a_new_test_is_needed_too(applicants, updated):
     result = updated(POLICY, rows, add_features=True)
     assert "score > 650 and age > 25" in result.text
     assert len(rw.leaves(result.tree)) == 3
+
+
+@pytest.mark.parametrize(("test", "step"), [("score > {}", 2), ("score < {}", -2)])
+def test_a_large_table_moves_a_limit_by_a_few_rows(applicants, updated, test, step):
+    good = col("score") > 602 if step > 0 else col("score") < 598
+    rules = f"if {test} then approve\nelse decline\n"
+    result = updated(rules.format(600), applicants(good, rows=30_000, noise=0.01))
+    assert result.text == rules.format(600 + step)

@@ -139,3 +139,21 @@ def test_an_unpinned_rule_is_never_removed(applicants, updated):
 def test_unpinning_a_rule_that_does_not_exist(applicants):
     with pytest.raises(rw.RulewoodError, match=r"`R3`, which is not a rule.*R1, R2"):
         rw.update(rw.parse(NAMED), applicants(SCORE > 0), target="y", unpin="R3")
+
+
+BY_DEBT = """
+target status: {good < bad}
+feature debt: number
+assert status rises with debt
+if debt > 70 then good [bad: 20, good: 80]
+else if debt > 30 then good [bad: 8, good: 92]
+else good [bad: 2, good: 98]
+"""
+
+
+@pytest.mark.parametrize(("middle", "warnings"), [(0.1, 0), (0.3, 1)])
+def test_shares_that_fall_out_of_order_get_a_warning(loans, updated, middle, warnings):
+    risk = 0.02 + (col("debt") > 30) * (middle - 0.02) + (col("debt") > 70) * (0.2 - middle)
+    notes = updated(BY_DEBT, loans(risk)).coded("shares-out-of-order")
+    assert len(notes) == warnings
+    assert all(it.important and "assert status rises with debt" in it.message for it in notes)

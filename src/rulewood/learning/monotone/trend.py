@@ -95,8 +95,19 @@ def trend_of(
         for it in variables
         if it.direction and sign and (it.column.kind in ("number", "date") or len(it.steps) > 1)
     ]
+    if not sign and len(target.classes or ()) == 2 and options.budget is options.cost is None:
+        note(_unwritten(target, positive))
     parts = np.column_stack((np.ones(len(weights)), scores)) * weights[:, None]
     return Trend(parts, margin, tuple(claims), factors, sign if factors is not None else 1)
+
+
+def _unwritten(target: Target, positive: int) -> Note:
+    low, high = map(literal_text, (target.classes or ())[:: 1 if positive else -1])
+    message = (
+        f"`{target.name}` has no order, so no assert records the direction, and `update` may undo "
+        f"it. To have one, add --ordered {target.name}={low},{high} (ordered=)"
+    )
+    return Note("no-assert", message, details=target.name)
 
 
 def _positive(target: Target, weights: Array, options: Options, note: OnNote) -> int:

@@ -11,6 +11,7 @@ from rulewood.errors import RulewoodError, require_known
 from rulewood.learning.data.targets import refuse_options_of_another_task, weighty
 from rulewood.learning.data.training import Training
 from rulewood.learning.grow.batches import batch_of, summary_of
+from rulewood.learning.monotone.shares import share_notes
 from rulewood.learning.objectives import is_for_risk
 from rulewood.learning.options import Objective, Options, require_number, spelt
 from rulewood.learning.prune.new_leaves import without_idle_features
@@ -117,7 +118,10 @@ def update(
         every = AllRows.of(table, targets[0], Options(weight=request.weight))
         current = _for_payoff(given, every, _Run(request, unpinned, evidence, note, advance), aim)
         rows = every.labelled()
-    return _recounted(tree if current == given else current, given, rows)
+    updated = _recounted(tree if current == given else current, given, rows)
+    for remark in share_notes(tree, updated):
+        note(remark)
+    return updated
 
 
 class _Run(NamedTuple):
