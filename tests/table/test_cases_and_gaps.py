@@ -113,6 +113,7 @@ def test_codes_for_missing_values(predict, read):
     ("test", "cells", "options", "expected"),
     [
         ("x > 1", ["5%", "5"], ["--ignore-units", "x"], "Y Y"),
+        ("x > 1", ["5%", "0.5"], ["--ignore-units", "x"], "Y N"),
         ("x > 1000", ["$900", "¥9000"], ["--ignore-units", "x"], "N Y"),
         ("x > 1000", ["$900", "9000元"], ["--ignore-units", "x"], "N Y"),
         ("x <= 2006-01-01", ["1/31/55", "12/25/80"], ["--latest-year", "2026"], "Y Y"),
@@ -127,7 +128,9 @@ def test_two_meanings_are_refused_until_settled(cli, predict, test, cells, optio
     assert predict(rules, table, *options) == expected
 
 
-@pytest.mark.parametrize("cells", [("5%", "5"), ("5", "5%"), ("$5", "€5")])
+@pytest.mark.parametrize(
+    "cells", [("5%", "5"), ("5", "5%"), ("0.5", "5%"), ("5%", "0.5"), ("$5", "€5")]
+)
 def test_units_clash_across_batches(predict, small_blocks, cells):
     table = "x,y\n" + f"{cells[0]},a\n" * 500 + ",a\n" * 1000 + f"{cells[1]},a\n" * 500
     assert "--ignore-units" in predict("if x > 1 then Y else N", table)

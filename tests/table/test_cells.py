@@ -205,3 +205,39 @@ def test_a_marker_that_stays_text_gets_a_note(read, notes):
 
 def test_the_end_of_file_mark_of_dos_is_padding(read):
     assert read("a,b\n1,2.5\n2,6.2\x1a")["b"] == [2.5, 6.2]
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_a_long_column_reads_alike_with_markers_and_either_mark(read, notes, small_blocks, mark):
+    values = [None if n in (300, 700) else n if n < 200 else n / 8 for n in range(900)]
+    cells = [str(it).replace(".", mark) for it in values]
+    cells[300], cells[700] = "NaN", "?"
+    assert read(file_of(cells, ";"))["x"] == values
+    assert [it.message for it in notes] == ["column `x`: took `NaN`, `?` as missing."]
+
+
+def test_a_marker_is_not_reported_if_its_column_proves_to_be_text(read, notes, small_blocks):
+    cells = ["1", "-"] * 300 + ["007"]
+    assert read(file_of(cells))["x"] == cells
+    assert not notes
+
+
+def test_dates_of_single_digits_are_dates(read):
+    assert read(file_of(["2024/1/5", "2024/2/7"]))["x"] == [date(2024, 1, 5), date(2024, 2, 7)]
+
+
+def test_a_number_in_json_is_never_taken_for_thousands(read):
+    with pytest.raises(rw.RulewoodError, match=r"line 1 .*`1,5`"):
+        read('{"a": "1,5"}\n{"a": 1.234}\n', "d.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("form", "warns"),
+    [("{}.5%", True), ("01/{:02}/2016", True), ("{:05}", False), ("{0}0-{0}9", False)],
+)
+def test_learning_warns_of_values_that_a_frame_holds_as_text(notes, form, warns):
+    data = {"x": [form.format(n) for n in range(1, 21)] * 2, "y": ["a", "b"] * 20}
+    rw.learn(data, "y", "cart", categorical="x", on_note=notes.append)
+    assert "text-like-values" not in [it.code for it in notes]
+    rw.learn(data, "y", "cart", on_note=notes.append)
+    assert ("text-like-values" in [it.code for it in notes if it.important]) == warns

@@ -103,8 +103,12 @@ def test_one_column_of_phrases_stays_one(read):
         "2024-01-31,a\n2024-02-01,b\n",
         "treated,well\n" * 150 + "control,ill\n",
         workbook(ROWS),
+        "3,2,oak,elm\n5.1,3.5,0,0\n4.9,3.0,1,1\n4.7,3.2,0,1\n",
+        "150,2,oak\n" + "5.1,3.5,0\n4.9,3.0,1\n" * 75,
+        "2 3\n5.1 3.5 0\n4.9 3.0 1\n",
+        "5.1,3.5,unknown,7\n4.9,3.0,1.4,2\n4.7,3.2,1.3,9\n",
     ],
-    ids=range(9),
+    ids=range(13),
 )
 def test_a_first_row_of_data_is_not_taken_for_names(read, text):
     with pytest.raises(rw.RulewoodError, match=r"no header.*--columns a,b,c.*--header-row 1"):
@@ -119,6 +123,8 @@ def test_a_first_row_of_data_is_not_taken_for_names(read, text):
         "2019,2020\n1950,2001\n1990,2010\n",
         "region,2024-01,2024-02\nN,1,2\nS,3,4\n",
         "0,1,2\n1.5,2.5,0\n3.5,4.5,1\n",
+        "10,20,30,label\n1.5,2.5,0,1\n3.5,4.5,1,0\n",
+        "store,1043,877,2210\n1,2,3,4\n2,0,1,9\n",
         "smoker,age\nsmoker,30\nnon-smoker,40\n",
         "smoker,sex\nsmoker,f\nnon-smoker,f\nsmoker,m\nsmoker,m\n",
     ],

@@ -13,7 +13,7 @@ from rulewood.errors import RulewoodError, counted, did_you_mean, listing
 from rulewood.run.engine.routing import reach
 from rulewood.run.inputs import table_for
 from rulewood.run.labelled import named_targets, target_input, with_outcomes
-from rulewood.table.cells.notations import MARKERS
+from rulewood.table.cells.looks import MARKERS
 from rulewood.table.columns import Table
 from rulewood.table.loading import load_table
 from rulewood.text.layout import percent

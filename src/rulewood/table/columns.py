@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from rulewood.errors import RulewoodError, did_you_mean, listing
 from rulewood.tree.values import EPOCH, Kind, Value, literal
 
+Place = Callable[[int], str]  # words where the row with an index came from
 MOST_COLUMNS = 100_000
 MOST_CATEGORIES = 1_000_000
 
@@ -85,7 +86,7 @@ class Table:
     columns: Mapping[str, Column]
     height: int
     names: tuple[str, ...] = ()
-    place: Callable[[int], str] = frame_place
+    place: Place = frame_place
 
     def column(self, name: str, role: str = "column") -> Column:
         """The named column, or a refusal that says what the data does have."""

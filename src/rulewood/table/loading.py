@@ -1,6 +1,7 @@
 """Any kind of `data` as a `Table`."""
 
 import os
+import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
@@ -9,10 +10,18 @@ from attrs import evolve
 
 from rulewood.errors import RulewoodError
 from rulewood.notes import Note, OnNote, notifier
+from rulewood.table.cells.looks import commonest_kind
 from rulewood.table.columns import MOST_CATEGORIES, Column, Table
 from rulewood.table.frames.from_any import frame_table
 from rulewood.table.options import TableFile
 from rulewood.tree.schema import Input
+
+_FEW = 12
+# Bare digits are text only on purpose, as codes; and `10-19` is a band.
+_UNREAD = {
+    "number": re.compile(r"\d*\D"),
+    "date": re.compile(r"(\d{4}|\d\d?)\D(\d\d?|[A-Za-z]{3,9})\D\d"),
+}
 
 
 def load_table(
@@ -61,6 +70,9 @@ def load_table(
         )
     else:
         table = frame_table(data, columns, wanted)
+        for name in table.columns if targets and inputs is None else ():
+            if name not in categorical:
+                _note_unread_values(table.columns[name], notifier(on_note))
     if targets and only is None and "" in table.names:
         said = "left out the column without a name, as row labels. To learn from it, name it."
         notifier(on_note)(Note("unnamed-column", said))
@@ -77,3 +89,18 @@ def _require_few_categories(column: Column) -> None:
             f"column `{column.name}` has {count:,} categories, and the limit for learning is "
             f"{MOST_CATEGORIES:,}. Group them, or leave it out (`--ignore`; in Python, `ignore=`)."
         )
+
+
+def _note_unread_values(column: Column, on_note: OnNote) -> None:
+    """pandas leaves `27.5%` and dates as text."""
+    if column.kind != "text" or column.order or len(column.levels) <= _FEW:
+        return
+    sample = [str(level) for level in column.levels[: 4 * _FEW]]
+    kind, share = commonest_kind(sample)
+    if kind in _UNREAD and share > 0.9 and any(map(_UNREAD[kind].match, sample)):
+        said = (
+            f"column `{column.name}` is text, so it is taken as {len(column.levels):,} categories, "
+            f"but `{sample[0]}` and the others look like {kind}s. Convert it, read the file with "
+            "`rw.read_table`, or confirm it with `categorical=`."
+        )
+        on_note(Note("text-like-values", said, important=True, details=column.name))

@@ -1,8 +1,7 @@
 """Table files as typed frames and tables, whole or in batches."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import reduce
-from itertools import chain
 from operator import or_
 from typing import Any
 
@@ -13,23 +12,20 @@ from toolz import valmap
 
 from rulewood.errors import RulewoodError, did_you_mean, listing, require_known
 from rulewood.files import StrPath
-from rulewood.kernels import in_parallel
 from rulewood.notes import Note, OnNote, notifier
 from rulewood.table.cells.levels import distinct
 from rulewood.table.cells.notations import markers
 from rulewood.table.cells.numbers import may_be_serial_dates
 from rulewood.table.cells.reader import CellReader
-from rulewood.table.columns import Column, Table
+from rulewood.table.columns import Column, Place, Table
 from rulewood.table.formats.opening import open_sheet
 from rulewood.table.frames.from_any import Wanted
 from rulewood.table.frames.from_polars import polars_column
-from rulewood.table.frames.from_python import Place
+from rulewood.table.gathering import each_column, gathered
 from rulewood.table.options import TableFile
-from rulewood.table.sheet import Batch, Sheet, frame_of, no_rows, renamed
+from rulewood.table.sheet import Batch, Sheet, frame_of, renamed
 from rulewood.tree.schema import Input
-from rulewood.tree.values import EXACT_INTEGERS, lookalike_key
-
-_PARALLEL_ROWS = 20_000
+from rulewood.tree.values import lookalike_key
 
 
 def read_table(
@@ -128,12 +124,13 @@ def _once(on_note: OnNote) -> OnNote:
 
 def _renamed(sheet: Sheet, asked: list[str], on_note: OnNote) -> Sheet:
     """With the asked names for headers that differ from them only by case or width."""
-    absent = set(asked).difference(sheet.names)
+    known = set(asked)
+    absent = known.difference(sheet.names)
     if not absent:
         return sheet
     spare: dict[str, list[str]] = {}
     for name in sheet.names:
-        if name not in asked:
+        if name not in known:
             spare.setdefault(lookalike_key(name), []).append(name)
     found = {name: spare.get(lookalike_key(name), []) for name in asked if name in absent}
     new = {headers[0]: name for name, headers in found.items() if len(headers) == 1}
@@ -166,15 +163,8 @@ def _place(sheet: Sheet, rows: Any) -> Place:
 
 def _table(sheet: Sheet, columns: list[pl.Series], rows: Any) -> Table:
     place = _place(sheet, rows)
-    converted = _each(lambda series: polars_column(series.name, series, place), columns)
+    converted = each_column(lambda series: polars_column(series.name, series, place), columns)
     return Table({column.name: column for column in converted}, len(rows), sheet.names, place)
-
-
-def _each(work: Callable[[pl.Series], Any], columns: list[pl.Series]) -> list[Any]:
-    """Work on every column; long ones share the cores."""
-    if columns and len(columns[0]) >= _PARALLEL_ROWS:
-        return in_parallel(work, columns)
-    return [work(column) for column in columns]
 
 
 def _read_whole(
@@ -186,7 +176,7 @@ def _read_whole(
     on_note: OnNote,
 ) -> tuple[list[pl.Series], Any]:
     reader = CellReader(sheet, inputs, categorical, on_note)
-    cells, rows = _gathered(sheet, names, reader, on_note)
+    cells, rows = gathered(sheet, names, reader, on_note)
     place = _place(sheet, rows)
     typed = {name: reader.typed(cells[name], place) for name in names if name in targets}
     if typed and len(typed) == len(set(targets)):
@@ -194,9 +184,9 @@ def _read_whole(
         if not labelled.all():
             kept = pl.int_range(len(rows), eager=True).set(~labelled, None)
             typed, cells = (valmap(lambda c: c.gather(kept), part) for part in (typed, cells))
-    typed |= {n: cells[n] for n in names if n not in typed and reader.are_plain_ids(cells[n])}
+    typed |= {n: cells[n] for n in names if n not in typed and reader.needs_no_typing(cells[n])}
     texts = [cells[n] for n in names if n not in typed and cells[n].dtype == pl.String]
-    raws = {raw.name: raw for raw in _each(distinct, texts)}
+    raws = {raw.name: raw for raw in each_column(distinct, texts)}
     columns = [
         typed[n] if n in typed else reader.typed(cells[n], place, raws.get(n)) for n in names
     ]
@@ -208,50 +198,3 @@ def _read_whole(
             )
             on_note(Note("serial-dates", said, important=True, details=column.name))
     return columns, rows
-
-
-def _gathered(
-    sheet: Sheet, names: list[str], reader: CellReader, on_note: OnNote
-) -> tuple[dict[str, pl.Series], Any]:
-    """Whole columns and their row numbers. Plain numbers convert early, as text is much larger."""
-    worded: set[str] = set()
-
-    def converted(cells: pl.Series) -> pl.Series:
-        if cells.name in worded or (numbers := reader.quickly(cells)) is None:
-            worded.update([cells.name] if cells.count() else [])
-            return cells
-        return numbers
-
-    def part(batch: Batch) -> Batch:
-        cases = batch.cases()
-        columns = _each(converted, [cases.cells.get_column(name) for name in names])
-        return Batch(frame_of(columns), cases.rows, notes=batch.notes)
-
-    wanted = set(names)
-    whole = sheet.at_once(lambda cells: reader.quickly(cells) if cells.name in wanted else None)
-    parts = (
-        [evolve(whole.cases(), notes=whole.notes)] if whole else list(map(part, sheet.batches()))
-    )
-    for note in chain.from_iterable(batch.notes for batch in parts):
-        on_note(note)
-    rows = np.concatenate([batch.rows for batch in parts])
-    if not len(rows):
-        raise no_rows(sheet.file, has_header=True)
-    joined = {name: _joined([batch.cells.get_column(name) for batch in parts]) for name in names}
-    if again := [name for name, column in joined.items() if column is None]:
-        reread = [[b.cases().cells.get_column(name) for name in again] for b in sheet.batches()]
-        joined.update(zip(again, map(pl.concat, zip(*reread, strict=True)), strict=True))
-    return {name: column for name, column in joined.items() if column is not None}, rows
-
-
-def _joined(pieces: list[pl.Series]) -> pl.Series | None:
-    """One column, or None if early conversions turn out to disagree."""
-    dtypes = {piece.dtype for piece in pieces if piece.count()} or {pieces[0].dtype}
-    if dtypes == {pl.Int64, pl.Float64} and not any(
-        (piece.cast(pl.Float64).abs() >= EXACT_INTEGERS).any() for piece in pieces
-    ):
-        dtypes = {pl.Float64()}
-    if len(dtypes) > 1:
-        return None
-    (dtype,) = dtypes
-    return pl.concat([p if p.dtype == dtype else p.cast(dtype) for p in pieces])

@@ -8,11 +8,11 @@ import polars as pl
 from attrs import evolve, field, frozen
 from numpy.typing import NDArray
 
-from rulewood.errors import RulewoodError, counted
+from rulewood.errors import RulewoodError, counted, did_you_mean
 from rulewood.notes import Note
 from rulewood.table.frames.from_any import checked_header
 from rulewood.table.options import TableFile
-from rulewood.tree.values import Kind
+from rulewood.tree.values import Kind, lookalike_key
 
 FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
@@ -118,3 +118,17 @@ def no_rows(file: TableFile, has_header: bool = False) -> RulewoodError:
 def cause(error: BaseException) -> str:
     """The first line of a library's message."""
     return str(error).strip().partition("\n")[0][:200].rstrip(".")
+
+
+def columns_called(name: str, sheet: Sheet) -> list[str]:
+    """The column of this name, or else those that differ from it only by case or width."""
+    alike = [it for it in sheet.names if it and lookalike_key(it) == lookalike_key(name)]
+    return [name] if name in alike else alike
+
+
+def no_column(name: str, flag: str, sheet: Sheet) -> RulewoodError:
+    """The refusal of an option that names a column which is not there."""
+    hint = did_you_mean(name, sheet.names) or " Correct the name."
+    return RulewoodError(
+        f"`{flag}` names `{name}`, but {sheet.file.name} has no such column.{hint}"
+    )

@@ -142,7 +142,7 @@ def _value(text: str, expected: Input, file: TableFile) -> Any:
             if re.fullmatch(form, text) or (expected.kind == "text" and text in expected.listed):
                 return read(text)
     from rulewood.run.inputs import cell
-    from rulewood.table.cells.reader import WrongType
+    from rulewood.table.cells.mixtures import WrongType
     from rulewood.table.reading import one_cell
 
     try:

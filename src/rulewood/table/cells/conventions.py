@@ -8,7 +8,14 @@ import polars as pl
 from rulewood.errors import RulewoodError
 from rulewood.notes import Note, OnNote
 from rulewood.table.cells.levels import Levels, trimmed
-from rulewood.table.cells.notations import Notation, Readings, fitting, narrowed, recognised
+from rulewood.table.cells.notations import (
+    NUMBERS,
+    Notation,
+    Readings,
+    fitting,
+    narrowed,
+    recognised,
+)
 from rulewood.table.options import option, shell_word
 from rulewood.table.sheet import Sheet
 
@@ -28,8 +35,7 @@ class Conventions:
 
     def settle(self, notation: Notation, levels: Levels, readings: Readings) -> str:
         """The reading for these cells of a column."""
-        key, asked = (notation.kind, levels.name), getattr(self._sheet.file, notation.option)
-        before = self._allowed.get(key, [asked] if asked else list(notation.choices))
+        key, before = (notation.kind, levels.name), self._open(notation, levels.name)
         allowed = [choice for choice in fitting(readings) if choice in before]
         if not allowed:
             self._refuse_mixture(notation, levels, readings, before)
@@ -43,12 +49,15 @@ class Conventions:
         self._allowed[key] = allowed
         return allowed[0]
 
-    def allows_point(self, name: str) -> bool:
-        """Record that a column has plain decimal points, unless earlier rows had commas."""
-        allowed = self._allowed.setdefault(("number", name), ["point"])
-        if "point" in allowed:
-            allowed[:] = ["point"]
-        return "point" in allowed
+    def adopt(self, name: str, decimal: str) -> bool:
+        """Record a column's decimal mark, unless the options or earlier rows rule it out."""
+        if is_allowed := decimal in self._open(NUMBERS, name):
+            self._allowed[NUMBERS.kind, name] = [decimal]
+        return is_allowed
+
+    def _open(self, notation: Notation, name: str) -> list[str]:
+        asked = getattr(self._sheet.file, notation.option)
+        return self._allowed.get((notation.kind, name), [asked] if asked else [*notation.choices])
 
     def _ahead(self, notation: Notation, name: str) -> Iterator[list[str]]:
         for batch in self._sheet.batches():

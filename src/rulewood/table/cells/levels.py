@@ -1,11 +1,11 @@
 """A column of a file as its distinct texts, so that each is judged only once."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 import polars as pl
 from attrs import evolve, frozen
 
+from rulewood.table.columns import Place
 from rulewood.table.frames.text_codes import text_codes
 
 _SAMPLE = 10_000
@@ -27,6 +27,12 @@ def distinct(cells: pl.Series) -> pl.Series:
     return cells.unique(maintain_order=True).drop_nulls()
 
 
+def spread(cells: pl.Series, texts: pl.Series, values: pl.Series) -> pl.Series:
+    """For each cell, the value that stands where the cell does among some distinct texts."""
+    places = cells.cast(pl.Enum(texts), strict=False).to_physical()
+    return values.extend_constant(None, 1).gather(places).alias(cells.name)
+
+
 def trimmed(texts: pl.Series) -> pl.Series:
     """Without outer spaces, those of no width included, or the NUL and Ctrl-Z that DOS leaves."""
     return texts.str.strip_chars(_PADDING)
@@ -42,7 +48,7 @@ class Levels:
     cells: pl.Series
     raw: pl.Series
     texts: pl.Series
-    row_place: Callable[[int], str]
+    row_place: Place
 
     @property
     def name(self) -> str:
@@ -69,6 +75,4 @@ class Levels:
 
     def spread(self, values: pl.Series) -> pl.Series:
         """The whole column, given a value for each level."""
-        if not len(values):
-            return pl.Series(self.name, dtype=values.dtype).extend_constant(None, len(self.cells))
-        return self.cells.replace_strict(self.raw, values, default=None, return_dtype=values.dtype)
+        return spread(self.cells, self.raw, values)

@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Iterable
+from itertools import chain
 
 import polars as pl
 
-from rulewood.errors import RulewoodError, did_you_mean
-from rulewood.table.sheet import Sheet
+from rulewood.errors import listing
+from rulewood.notes import Note, OnNote
+from rulewood.table.cells.levels import Levels, trimmed
+from rulewood.table.options import option, shell_word
+from rulewood.table.sheet import Sheet, columns_called, no_column
 from rulewood.tree.values import lookalike_key
 
 # Those markers that mean a gap even among words, as `None`, `-` and the element `Na` need not.
@@ -24,7 +28,51 @@ _PLACES = re.compile(
 )
 
 
-def named_codes(sheet: Sheet) -> dict[str, list[str]]:
+class Gaps:
+    """The cells of one file that are missing without being empty."""
+
+    def __init__(self, sheet: Sheet, on_note: OnNote, streaming: bool) -> None:
+        self.codes = _named_codes(sheet)
+        self._sheet, self._on_note, self._streaming = sheet, on_note, streaming
+        self._na_is_code: dict[str, bool] = {}
+
+    def among_text(self, levels: Levels, listed: list[str]) -> Levels:
+        """Without `NA` and the like, unless they are plainly values."""
+        name, marked = levels.name, levels.texts.str.contains(_AMONG_TEXT)
+        if not marked.any() or "" in self.codes[name]:
+            return levels
+        keys = levels.texts.str.normalize("NFKC").str.to_lowercase()
+        marked &= ~keys.is_in([lookalike_key(value) for value in listed])
+        if (marked & (keys == "na")).any() and self._has_codes_like_na(levels, listed):
+            marked &= keys != "na"
+            said = f"column `{name}`: kept `NA` as a code like the others. If it marks a gap, say "
+            self._on_note(Note("kept-marker", f"{said}{missing_option('NA')}.", details=name))
+        self.report(name, levels.texts.filter(marked))
+        return levels.where(~marked)
+
+    def report(self, name: str, markers: Iterable[str]) -> None:
+        """Say which markers of a column were taken as missing, if any."""
+        if shown := listing(f"`{text}`" for text in dict.fromkeys(markers)):
+            said = f"column `{name}`: took {shown} as missing."
+            self._on_note(Note("missing-markers", said, details=name))
+
+    def _has_codes_like_na(self, levels: Levels, listed: list[str]) -> bool:
+        if (name := levels.name) not in self._na_is_code:
+            batches = self._sheet.batches() if self._streaming else ()
+            others = (trimmed(b.cases().cells[name].cast(pl.String).unique()) for b in batches)
+            parts = chain([pl.Series(listed, dtype=pl.String), levels.texts], others)
+            self._na_is_code[name] = _are_places(
+                it.filter(~it.is_in(self.codes[name])) for it in parts
+            )
+        return self._na_is_code[name]
+
+
+def missing_option(word: str) -> str:
+    """How a message offers to take a word as missing."""
+    return option("missing_values", shell_word(word[:60]))
+
+
+def _named_codes(sheet: Sheet) -> dict[str, list[str]]:
     """For each column, the codes of `missing_values` that apply to it."""
     everywhere, own = [], dict[str, list[str]]()
     for word in sheet.file.missing_values:
@@ -39,20 +87,6 @@ def named_codes(sheet: Sheet) -> dict[str, list[str]]:
     return {name: everywhere + own.get(name, []) for name in sheet.names}
 
 
-def columns_called(name: str, sheet: Sheet) -> list[str]:
-    """The column of this name, or else those that differ from it only by case or width."""
-    alike = [it for it in sheet.names if it and lookalike_key(it) == lookalike_key(name)]
-    return [name] if name in alike else alike
-
-
-def no_column(name: str, flag: str, sheet: Sheet) -> RulewoodError:
-    """The refusal of an option that names a column which is not there."""
-    hint = did_you_mean(name, sheet.names) or " Correct the name."
-    return RulewoodError(
-        f"`{flag}` names `{name}`, but {sheet.file.name} has no such column.{hint}"
-    )
-
-
 def without_codes(values: pl.Series, codes: list[str]) -> pl.Series:
     """`-999` also covers `-999.0`, and numbers that never were text."""
     if not codes or not values.dtype.is_numeric():
@@ -61,16 +95,11 @@ def without_codes(values: pl.Series, codes: list[str]) -> pl.Series:
     return values.set(values.cast(pl.Float64).is_in(named.to_list()).fill_null(False), None)
 
 
-def text_markers(texts: pl.Series) -> pl.Series:
-    """Which cells of a column of text are the usual markers of a gap."""
-    return texts.str.contains(_AMONG_TEXT)
-
-
-def are_codes_like_na(parts: Iterable[pl.Series]) -> bool:
+def _are_places(parts: Iterable[pl.Series]) -> bool:
     """Whether the texts are places such as `EU` and `SA`, among which `NA` is one more."""
     codes = set[str]()
     for texts in parts:
-        others = texts.filter(~text_markers(texts) & (texts != ""))
+        others = texts.filter(~texts.str.contains(_AMONG_TEXT) & (texts != ""))
         if not others.str.contains("^[A-Za-z]{2,5}$").all():
             return False
         codes.update(others.str.to_uppercase())

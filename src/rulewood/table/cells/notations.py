@@ -8,16 +8,13 @@ from typing import NamedTuple
 
 import polars as pl
 
+from rulewood.table.cells.levels import distinct, spread
+from rulewood.table.cells.looks import MARKERS
 from rulewood.table.options import DATE_ORDERS, DECIMAL_MARKS
 from rulewood.tree.values import Kind
 
 Readings = Mapping[str, pl.Series]
 LEADING_ZERO = r"^0[0-9]+$"
-MARKERS = (
-    *("na", "n/a", "n.a.", "nan", "-nan", "<na>", "nat", "null", "none", "nil", "\\n"),
-    *("?", "-", "--", "—", "——", "–", ".", "/"),
-    *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
-)
 _WIDE = {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)} | {
     "\u3000": " ",
     "\u00a0": " ",
@@ -38,6 +35,11 @@ _TIME = (
     r"(?i)[ T,]+[0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)?"
     r" ?([ap]m)? ?(z|utc|[-+][0-9:]{2,5})?$"
 )
+_MONTH = f"({'|'.join(month[:3] for month in _MONTHS.split('|'))})[a-z]*"
+# Quick tests that spare other text the slow ones.
+MAYBE_TYPED = rf"(?i)^\W*(true$|false$|((mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+)?({_MONTH}\W+)?\d)"
+_DATE_PART = f"([0-9]{{4}}|[0-9]{{1,2}}(st|nd|rd|th)?|{_MONTH})"
+_MAYBE_DATE = rf"(?i)^{_DATE_PART}([-/., 年년月월]+{_DATE_PART}){{1,2}}[ .]?[日号일月월]?份?$"
 
 
 class Notation(NamedTuple):
@@ -59,6 +61,12 @@ def narrowed(cells: pl.Series) -> pl.Series:
 def markers(texts: pl.Series) -> pl.Series:
     """Which cells are the usual markers of a missing value."""
     return texts.str.to_lowercase().is_in(MARKERS)
+
+
+def booleans(texts: pl.Series) -> pl.Series:
+    """`true` and `false`, in any letter case."""
+    lowered = texts.str.to_lowercase()
+    return (lowered == "true").set(~lowered.is_in(["true", "false"]), None)
 
 
 def numeral(cells: pl.Series, decimal: str) -> pl.Series:
@@ -84,16 +92,22 @@ def _numbers(cells: pl.Series) -> Readings:
 
 def _dates(cells: pl.Series) -> Readings:
     days = cells.str.replace(_TIME, "").str.replace(_WEEKDAY, "")
+    each = distinct(days)  # timestamps are many, but their days are few
+    each = each.filter(each.str.contains(_MAYBE_DATE))
+    return {order: spread(days, each, dates) for order, dates in _days(each).items()}
+
+
+def _days(days: pl.Series) -> Readings:
     if days.str.contains(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$").all():
         return dict.fromkeys(DATE_ORDERS, _checked(days.str.to_date("%Y-%m-%d", strict=False)))
     d, y = "([0-9]{1,2})", "([0-9]{4})"
     text = pl.first().str.to_lowercase()
-    named = text.str.replace(r"([0-9])(st|nd|rd|th)\b", "$1")
-    for number, month in enumerate(_MONTHS.split("|"), 1):
-        short = "sept?" if month == "september" else month[:3]
-        named = named.str.replace(rf"\b({month}|{short})\b\.?", f"<{number}>")
-    if not days.str.contains("[A-Za-z]").any():
-        named = text
+    named = text
+    if days.str.contains("[A-Za-z]").any():
+        named = text.str.replace(r"([0-9])(st|nd|rd|th)\b", "$1")
+        for number, month in enumerate(_MONTHS.split("|"), 1):
+            short = "sept?" if month == "september" else month[:3]
+            named = named.str.replace(rf"\b({month}|{short})\b\.?", f"<{number}>")
     year = "([0-9]{4}|[0-9]{2})"
     certain = [
         _date(text, rf"^{y} ?[-/.年년] ?{d} ?[-/.月월] ?{d}[日号일]?$", "ymd"),
@@ -143,12 +157,13 @@ def months_as_days(cells: pl.Series) -> pl.Series:
 
 def has_short_year(cells: pl.Series) -> pl.Series:
     """Which dates leave out their century."""
-    return ~cells.str.replace(_TIME, "").str.contains("[0-9]{4}")
+    return ~cells.str.contains("^[^:]*[0-9]{4}")  # a time's fraction or zone is no year
 
 
 def has_time_of_day(cells: pl.Series) -> bool:
     """Whether any date comes with a time other than midnight."""
-    return bool(cells.str.extract(_TIME, 0).str.contains("[1-9]").any())
+    parts = cells[:100], cells
+    return any(part.str.extract(_TIME, 0).str.contains("[1-9]").any() for part in parts)
 
 
 NUMBERS = Notation("number", "decimal", tuple(DECIMAL_MARKS), _numbers)

@@ -1,51 +1,20 @@
 """Numerals as numbers, with whole numbers kept exact."""
 
-import math
 import re
 from collections.abc import Mapping
-from typing import Any
 
 import polars as pl
 
 from rulewood.errors import RulewoodError
 from rulewood.table.cells.levels import Levels
+from rulewood.table.cells.plain import shows_mark
 from rulewood.table.options import shell_word
 from rulewood.table.sheet import Sheet
 from rulewood.tree.schema import Input
 from rulewood.tree.values import EXACT_INTEGERS
 
-_SAMPLE = 64
 _DATED = re.compile(r"(?i)(?<![a-z])(date|dob|datum|opened|created)(?![a-z])|日期|时间|_(at|on)$")
 SERIAL_DATES = 20_000, 70_000  # as a spreadsheet counts the days from 1954 to 2091
-
-
-def plain_numbers(cells: pl.Series, zeros: bool, fractions: bool) -> pl.Series | None:
-    """The fast way for clean columns; None leaves the decision to the careful one.
-
-    `zeros` allows leading zeros, and `fractions` decimal points.
-    """
-    sample = [cell for cell in cells[:_SAMPLE].to_list() if cell]
-    if pl.Series(sample, dtype=pl.String).cast(pl.Float64, strict=False).has_nulls():
-        return None
-    whole = not any("." in cell for cell in sample)
-    numbers = cells.cast(pl.Int64 if whole else pl.Float64, strict=False)
-    if whole and numbers.null_count() > cells.null_count():
-        whole, numbers = False, cells.cast(pl.Float64, strict=False)
-    if numbers.null_count() > cells.null_count() or not numbers.count():
-        return None
-    if not whole:
-        if not fractions or not (any(map(_shows_point, sample)) or _any_shows_point(cells)):
-            return None
-        if not are_moderate(numbers):
-            return None
-    return numbers if zeros or not _has_leading_zero(cells, numbers) else None
-
-
-def are_moderate(floats: pl.Series) -> bool:
-    """Whether none is NaN, which is a marker, or so large that it may have lost digits."""
-    total: Any = floats.sum()  # `min` and `max` pass over NaN
-    ends: Any = floats.min() or 0, floats.max() or 0
-    return not math.isnan(total) and max(map(abs, ends)) < EXACT_INTEGERS
 
 
 def whole_if_exact(floats: pl.Series) -> pl.Series:
@@ -59,24 +28,6 @@ def may_be_serial_dates(values: pl.Series) -> bool:
     if not values.dtype.is_numeric() or not _DATED.search(values.name):
         return False
     return bool(values.count() and values.is_between(*SERIAL_DATES).all())
-
-
-def _shows_point(cell: str) -> bool:
-    """Whether a cell's point cannot separate thousands, as that of `1.234` could."""
-    before, point, after = cell.lstrip("+-").partition(".")
-    return bool(point) and (len(after) != 3 or len(before) > 3 or before in ("", "0"))
-
-
-def _any_shows_point(cells: pl.Series) -> bool:
-    return bool(cells.str.contains(r"^[-+]?(0?|[0-9]{4,})\.|\.([0-9]{0,2}|.{4,})$").any())
-
-
-def _has_leading_zero(cells: pl.Series, numbers: pl.Series) -> bool:
-    starting = cells.str.starts_with("0")
-    if not starting.any():
-        return False
-    doubtful = starting & ((numbers >= 1) | cells.str.starts_with("00"))
-    return bool(doubtful.any())
 
 
 def exact_numbers(numerals: pl.Series, floats: pl.Series, levels: Levels) -> pl.Series:
@@ -112,7 +63,7 @@ def numeral_columns(sheet: Sheet, inputs: Mapping[str, Input]) -> dict[str, pl.D
                 continue
             last = "[0-9]+" if kinds.get(name) else "(0|[0-9]*[1-9])"
             plain = cells.str.contains(rf"^-?(0|[1-9][0-9]*)(\.{last})?$").all()
-            pointed = sheet.separator == "," or _any_shows_point(cells)
+            pointed = sheet.separator == "," or shows_mark(cells, "point")
             if plain and pointed and _round_trips(cells):
                 found[name] = pl.Float64()
             else:

@@ -14,7 +14,7 @@ import polars as pl
 
 from rulewood.errors import RulewoodError
 from rulewood.kernels import in_parallel
-from rulewood.table.cells.numbers import are_moderate
+from rulewood.table.cells.plain import are_moderate
 from rulewood.table.formats.delimited_blocks import (
     has_leading_zero,
     has_padded_quotes,
@@ -71,7 +71,8 @@ def delimited_sheet(file: TableFile) -> Sheet:
         for place, name in enumerate(header.names):
             sample = pl.Series(name, [cells[place] or None for cells in full], pl.String)
             if name and (numbers := parse(sample)) is not None:
-                dtypes[place] = numbers.dtype
+                is_direct = sample.cast(numbers.dtype, strict=False).count() == sample.count()
+                dtypes[place] = numbers.dtype if is_direct else dtypes[place]
         grid = _whole_grid(file, separator, header, taken, dtypes)
         return grid and next(batches_of(lambda: [grid], header, file))
 

@@ -88,8 +88,10 @@ def has_leading_zero(block: Bytes, separator: str) -> bool:
     """Whether a cell may be like `007`, which Polars would read as 7."""
     for codes in _pieces(block, 2):
         found = (codes[1:-1] == ord("0")) & (codes[2:] >= ord("0"))
-        opening = codes[:-2] <= ord(",")
-        found &= opening if separator <= "," else opening | (codes[:-2] == ord(separator))
+        if separator == ",":  # which comes after spaces and quotes, so one comparison does
+            found &= codes[:-2] <= ord(",")
+        else:
+            found &= (codes[:-2] <= ord('"')) | (codes[:-2] == ord(separator))
         if found.any() and _zero_code(separator).search(codes.tobytes() + b"\n"):
             return True
     return bool(_zero_code(separator).match(b"\n" + block[:64] + b"\n"))

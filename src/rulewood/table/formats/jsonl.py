@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
+from attrs import evolve
 from numpy.typing import NDArray
 
 from rulewood.errors import RulewoodError
@@ -15,42 +16,61 @@ from rulewood.table.sheet import FAILURES, Batch, Sheet, cause, no_rows, typed_s
 from rulewood.tree.values import Kind
 
 DEEPEST = 64  # Polars takes time with the cube of the depth
+_LONE_CR = re.compile(rb"\r(?!\n)")
+_KEPT_BLOCKS = 8  # a file of no more is not read a second time
 
 
 def jsonl_sheet(file: TableFile) -> Sheet:
     """Open a file, after one pass that finds the keys and types of all its lines."""
-    shapes, numeric = [], set[str]()
-    for block, rows, _ in _blocks(file):
+    shapes, numeric, kept = [], set[str](), list[Batch]()
+    for block, rows, done in _blocks(file):
         _require_shallow(block, rows, file)
         frame, block = _read(block, rows, None, file)
         shapes.append(frame.clear())
         numeric |= _keys_with_numbers(block, frame)
+        if len(kept) < _KEPT_BLOCKS:
+            kept.append(Batch(frame, rows, done))
     if not shapes or not any(shape.width for shape in shapes):
         raise no_rows(file)
     try:
         schema = pl.concat(shapes, how="diagonal_relaxed").schema
     except FAILURES as error:
         raise _clash(file, error) from None
+    if len(kept) < len(shapes) or any(shape.schema != schema for shape in shapes):
+        kept.clear()
 
     def batches() -> Iterator[Batch]:
-        for block, rows, done in _blocks(file):
-            yield Batch(_read(block, rows, schema, file)[0], rows, done)
+        again = (
+            Batch(_read(b, rows, schema, file)[0], rows, done) for b, rows, done in _blocks(file)
+        )
+        return iter(kept or again)
 
     def guessed(name: str) -> tuple[Kind, ...]:
         return ("number",) if name in numeric else ("date",)
 
-    return typed_sheet(file, schema.names(), batches, guessed=guessed, row_word="line")
+    # Beside text, the number 1.234 has become text too, and must not pass for thousands.
+    is_mixed = any(schema[name] == pl.String for name in numeric)
+    options = evolve(file, decimal="point") if is_mixed else file
+    return typed_sheet(options, schema.names(), batches, guessed=guessed, row_word="line")
 
 
 def _blocks(file: TableFile) -> Iterator[tuple[bytes, NDArray[np.int64], float]]:
     """Lines that are not blank, their numbers, and the share of the file read."""
     first = 1
     for block, done in line_blocks(file):
-        lines = block.splitlines()
-        rows = [number for number, line in enumerate(lines, first) if line.strip()]
-        if rows:
-            yield b"\n".join(lines[row - first].strip() for row in rows), np.array(rows), done
-        first += len(lines)
+        count = block.count(b"\n{") + 1
+        if (
+            block.startswith(b"{")
+            and count == block.count(b"\n", 0, -1) + 1
+            and not _LONE_CR.search(block)
+        ):
+            yield block.rstrip(), np.arange(first, first + count), done
+        else:
+            lines = block.splitlines()
+            count, rows = len(lines), [n for n, line in enumerate(lines, first) if line.strip()]
+            if rows:
+                yield b"\n".join(lines[row - first].strip() for row in rows), np.array(rows), done
+        first += count
 
 
 def _require_shallow(block: bytes, rows: NDArray[np.int64], file: TableFile) -> None:

@@ -11,7 +11,7 @@ from zipfile import BadZipFile, ZipFile
 from rulewood.errors import listing
 from rulewood.notes import Note
 
-_MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+(\d+):[A-Z]+(\d+))"')
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+(\d+):[A-Z]+(\d+))"')
 _FILLED = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)\d+"[^>]*(?<!/)><(?!/)')
 # A formula whose result is empty text is marked t="str".
 _UNCALCULATED = re.compile(

@@ -11,10 +11,10 @@ import numpy as np
 
 from rulewood.errors import RulewoodError, counted
 from rulewood.kernels import in_parallel
-from rulewood.table.columns import MOST_COLUMNS, Column, Table, frame_place
+from rulewood.table.columns import MOST_COLUMNS, Column, Place, Table, frame_place
 from rulewood.table.forking import require_polars_threads
 from rulewood.table.frames.from_pandas import pandas_cells, pandas_column, pandas_place
-from rulewood.table.frames.from_python import Place, array_column, cells_column
+from rulewood.table.frames.from_python import array_column, cells_column
 
 Wanted = Callable[[str], bool]
 _PARALLEL_ROWS = 1_000_000

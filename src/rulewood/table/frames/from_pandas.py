@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
-from rulewood.table.columns import Column, empty_column, frame_place
+from rulewood.table.columns import Column, Place, empty_column, frame_place
 from rulewood.table.frames.from_python import (
-    Place,
     array_column,
     cells_column,
     coded_column,

@@ -6,10 +6,9 @@ import numpy as np
 import polars as pl
 from attrs import evolve
 
-from rulewood.table.columns import Column, empty_column, frame_place
+from rulewood.table.columns import Column, Place, empty_column, frame_place
 from rulewood.table.forking import polars_lost_its_threads
 from rulewood.table.frames.from_python import (
-    Place,
     array_column,
     cells_column,
     coded_column,

@@ -1,7 +1,7 @@
 """Columns from NumPy arrays and from lists of Python values."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import date
 from numbers import Integral, Number
 from typing import Any
@@ -10,10 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulewood.errors import RulewoodError
-from rulewood.table.columns import Column, empty_column
+from rulewood.table.columns import Column, Place, empty_column
 from rulewood.tree.values import EPOCH, EXACT_INTEGERS, Kind
 
-Place = Callable[[int], str]
 BOOLEANS = (False, True)
 
 

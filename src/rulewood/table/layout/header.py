@@ -1,26 +1,20 @@
 """Finding the row of column names, under any title, and noticing that a file has none."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from rulewood.errors import RulewoodError, listing
 from rulewood.notes import Note
-from rulewood.table.cells.notations import MARKERS
+from rulewood.table.cells.looks import cell_kind, commonest_kind
 from rulewood.table.frames.from_any import checked_header
 from rulewood.table.options import TableFile, option
 from rulewood.table.sheet import no_rows, require_width
-from rulewood.tree.values import Kind
 
 SAMPLE_ROWS = 100
 _FIGURE = re.compile(r"[-+]?\d[\d.,/:% -]*")
+_PLAIN_FIGURE = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _YEAR = re.compile(r"(19|20)\d\d")
-_KINDS: dict[Kind, re.Pattern[str]] = {
-    "date": re.compile(r"\d+([-/:年]\d.*|\.\d\d?\.\d+)|\d+[- ][A-Za-z]{3,9}[- ]\d+"),
-    "number": re.compile(r"[-+−$€£¥￥]*\s?[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?[%€元]?"),
-    "boolean": re.compile("(?i)true|false"),
-}
 
 
 class Header(NamedTuple):
@@ -38,19 +32,6 @@ class Header(NamedTuple):
     @property
     def columns(self) -> tuple[str, ...]:
         return tuple(name for name in self.names if name is not None)
-
-
-def cell_kind(cell: str) -> Kind | None:
-    """What a cell looks like at a glance; None for a gap."""
-    if not cell or cell.lower() in MARKERS:
-        return None
-    return next((kind for kind, form in _KINDS.items() if form.fullmatch(cell)), "text")
-
-
-def commonest_kind(cells: Iterable[str]) -> tuple[Kind | None, float]:
-    """What most cells look like, and their share of those that are no gaps."""
-    kinds = Counter(filter(None, map(cell_kind, cells)))
-    return next(((kind, n / kinds.total()) for kind, n in kinds.most_common(1)), (None, 0))
 
 
 def find_header(rows: Sequence[Sequence[str | None]], file: TableFile) -> Header:
@@ -82,8 +63,14 @@ def find_header(rows: Sequence[Sequence[str | None]], file: TableFile) -> Header
         )
         is_header = file.header_row or tuple(filter(None, row)) == file.columns
         return Header(index - (not is_header), file.columns, "`--columns`", tuple(notes))
+    shown = listing((f"`{cell[:30]}`" for cell in row if cell), 5)
+    if file.header_row is None and _gives_the_size(row, cells[index + 1 :]):
+        raise RulewoodError(
+            f"{file.name} seems to have no header: row {index + 1} ({shown}) counts the rows and "
+            f"columns below it. Name the columns with {option('columns', 'a,b,c')}, and say "
+            f"`--header-row {index + 1}` so that they replace that row."
+        )
     if file.header_row is None and _is_a_case(row, cells[index + 1 :]):
-        shown = listing((f"`{cell[:30]}`" for cell in row if cell), 5)
         raise RulewoodError(
             f"{file.name} seems to have no header: row {index + 1} ({shown}) looks like the rows "
             f"below it. Name the columns with {option('columns', 'a,b,c')} or, if that row does "
@@ -95,6 +82,27 @@ def find_header(rows: Sequence[Sequence[str | None]], file: TableFile) -> Header
     source = f"the header in row {index + 1}"
     checked_header((name or f"\0{n}" for n, name in enumerate(names)), f"{source} of {file.name}")
     return Header(index, tuple(names), source, tuple(notes))
+
+
+def _gives_the_size(row: list[str], body: list[list[str]]) -> bool:
+    """As `150,4,setosa,…` does. Its number of columns may leave out targets and row labels."""
+    body = list(filter(any, body))
+    if len(row) < 2 or not body or not all(re.fullmatch("[0-9]{1,9}", it) for it in row[:2]):
+        return False
+    height, width = int(row[0]), int(row[1])
+    is_sample = len(body) > SAMPLE_ROWS // 2
+    fits = height == len(body) or (is_sample and height > len(body))
+    return (
+        fits and 0 < width <= len(body[0]) <= width + 2 and "number" not in map(cell_kind, row[2:])
+    )
+
+
+def _has_figures_at_random(row: list[str]) -> bool:
+    """Figures that name columns, such as ages, run in order or follow a column of labels."""
+    figures = [float(cell) for cell in row if _PLAIN_FIGURE.fullmatch(cell)]
+    in_order = figures in (sorted(set(figures)), sorted(set(figures), reverse=True))
+    leading = _PLAIN_FIGURE.fullmatch(row[0]) and not _YEAR.fullmatch(row[0])
+    return bool(leading) and 2 * len(figures) > len(row) and not in_order
 
 
 def _is_a_case(row: list[str], body: list[list[str]]) -> bool:
@@ -117,7 +125,7 @@ def _is_a_case(row: list[str], body: list[list[str]]) -> bool:
         if kind == own != "text":
             alike += 2
         elif kind not in ("text", None) and share > 0.9:
-            return False  # such as a word above figures
+            return _has_figures_at_random(row)  # or else a word above figures is a name
         elif 3 * len(set(below)) <= 2 * len(below):
             alike -= 1  # the other values recur
     return alike > 0

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rulewood.table.cells.levels import trimmed
+from rulewood.table.cells.levels import distinct, spread, trimmed
+from rulewood.table.cells.looks import cell_kind, commonest_kind
 from rulewood.table.cells.notations import NUMBERS, narrowed
-from rulewood.table.layout.header import cell_kind, commonest_kind
 from rulewood.table.sheet import Batch
 
 SUBTOTALS = ["Subtotal", "subtotal", "SUBTOTAL", "小计", "小計"]
@@ -150,7 +150,6 @@ def _readings(cells: pl.Series) -> NDArray[np.float64]:
     """A column's numbers with either decimal mark, and NaN for its other cells."""
     if cells.dtype != pl.String:
         return np.stack([cells.cast(pl.Float64).to_numpy()] * 2)
-    texts = cells.fill_null("").unique()
-    places = cells.fill_null("").cast(pl.Enum(texts)).to_physical().to_numpy()
+    texts = distinct(cells)
     readings = NUMBERS.readings(narrowed(trimmed(texts))).values()
-    return np.stack([numbers.to_numpy()[places] for numbers in readings])
+    return np.stack([spread(cells, texts, numbers).to_numpy() for numbers in readings])
