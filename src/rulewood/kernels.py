@@ -37,6 +37,12 @@ def borrowing(function: Function) -> Function:
     return function
 
 
+def subroutine(function: Function) -> Function:
+    """Mark a kernel that makes no arrays and that only kernels call. That spares much code."""
+    _OPTIONS[function] = {"_nrt": False, "no_cpython_wrapper": True}
+    return function
+
+
 def inlined(function: Function) -> Function:
     """Mark a kernel that makes no arrays and is copied into the kernels that call it."""
     _OPTIONS[function] = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True}
@@ -105,6 +111,7 @@ _INTRINSICS: dict[object, Any] = {
 }
 
 
+@cache
 def compiled(function: Function) -> Function:
     """The machine-code version of a kernel, cached on disk. Nothing is compiled before a call."""
     return cast(Function, _Compiled(function))
@@ -193,7 +200,7 @@ def _dispatcher(function: Any) -> Any:
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     options |= _OPTIONS[function]
     dispatcher = numba.njit(**options)(twin)
-    if "forceinline" not in options and not numba.config.DISABLE_JIT:
+    if "no_cpython_wrapper" not in options and not numba.config.DISABLE_JIT:
         dispatcher._cache = _CACHES[function] = KernelCache(twin, _makes_arrays(function))
     return dispatcher
 

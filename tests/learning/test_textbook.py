@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -119,3 +120,18 @@ def test_the_trace_says_why_and_changes_nothing(cli, examples, options, reason):
     assert reason in traced.err
     assert "*  纹理" in traced.err
     assert traced.out == cli(*command).out
+
+
+def test_a_column_with_missing_values_is_credited_with_its_share_of_the_fall_in_gini():
+    rows = {"x": [1.5, 1.5, 2.5, 2.5, *[None] * 4], "c": [*"uvuv", *[None] * 4], "y": [*"aabbaaaa"]}
+    whole = 2 * 0.25 * 0.75
+    assert figures(rw.gains(rows, "y"), "gini") == {"x": whole - 0.5 * 0.5, "c": whole}
+
+
+def test_the_gains_of_a_column_do_not_depend_on_the_others():
+    rng = np.random.default_rng(0)
+    columns = [rng.normal(size=90), rng.choice([*"abc", None], 90), np.ones(90), rng.random(90)]
+    data = {f"x{at}": rng.permutation(it).tolist() for at, it in enumerate(columns * 3)}
+    labels = {"y": rng.choice([*"pqr"], 90)}
+    alone = [rw.gains({name: it} | labels, "y").row(0) for name, it in data.items()]
+    assert rw.gains(data | labels, "y").rows() == alone

@@ -14,9 +14,9 @@ from rulewood.learning.data.preparing import table_for, training_on
 from rulewood.learning.data.targets import class_named, examples_from
 from rulewood.learning.data.training import Training
 from rulewood.learning.data.variables import FEW_VALUES
-from rulewood.learning.grow.batches import batch_of, descend, summary_of
+from rulewood.learning.grow.batches import batch_of, descend, offsets_of, summary_of
 from rulewood.learning.grow.plans import NATS_PER_BIT, plan_for, unit_of
-from rulewood.learning.grow.searching import Searcher, impurity_of
+from rulewood.learning.grow.searching import Searcher, impurity_of, splits_from
 from rulewood.learning.grow.thresholds import thresholds
 from rulewood.learning.kernels.arrays import (
     ENTROPY,
@@ -25,7 +25,6 @@ from rulewood.learning.kernels.arrays import (
     SPLIT_INFO,
     WEIGHT,
     Array,
-    Batch,
     Splits,
 )
 from rulewood.learning.options import Options, names, spelt
@@ -35,6 +34,8 @@ from rulewood.table.columns import Table
 from rulewood.table.loading import load_table
 from rulewood.text.printer import literal_text
 from rulewood.tree.values import Value, kind_of
+
+_MOST_ENTRIES = 10_000_000  # times channels, for the features that are split at once
 
 
 class FeatureGain(NamedTuple):
@@ -104,7 +105,8 @@ def gains(
 
     `gain` is in bits, on the rows that have a value, times their share. `gain_ratio` divides it by
     the entropy of the branches, the missing values being one. `gini` is the weighted Gini index of
-    the branches. `threshold` is null for a category, and for a date, whose cut is in `date`.
+    the branches; with missing values, the table's own less the fall, reckoned as `gain` is.
+    `threshold` is null for a category, and for a date, whose cut is in `date`.
 
     `positive` names an outcome, and adds the information value `iv` and `ks`. With `bins`, the
     frame is that column's table of cut-offs instead, with a row for each bin.
@@ -203,12 +205,12 @@ def _positive_rows(examples: Labelled, positive: Any, note: OnNote) -> tuple[Val
 
 
 def _textbook_gains(
-    table: Table, target: str, features: Sequence[str], options: Options, note: OnNote
+    table: Table, target: str, columns: Sequence[str], options: Options, note: OnNote
 ) -> GainReport:
     # As in the textbooks, every value of a category is a branch, whether or not it has an order.
     ordered = [it.name for it in table.columns.values() if it.is_ordered]
     options = evolve(options, categorical=[*options.categorical, *ordered])
-    training, _ = training_on(table, names(target), features, options, note)
+    training, _ = training_on(table, names(target), columns, options, note)
     _note_measured_targets(training, options, note)
     batch = batch_of([training.all_rows()])
     labels, tallies, _ = summary_of(training, batch)
@@ -217,16 +219,22 @@ def _textbook_gains(
         return GainReport(whole[0], whole[1], [])
     plan = evolve(plan_for(training, options), leeway=math.inf)
     searcher = Searcher(training, plan, training.height)
-    search, rows = searcher.search(batch, labels, tallies, np.zeros(1)), []
-    for feature, report in enumerate(search.candidates.reports[:, 0].tolist()):
-        name = training.variables[feature].name
-        if report[GAIN] < 0:  # it has one value only
-            rows.append(FeatureGain(name, 0.0, 0.0, whole[1], None))
-            continue
-        gain = report[GAIN] * plan.unit / float(tallies[0, WEIGHT])
-        ratio = gain / (report[SPLIT_INFO] / NATS_PER_BIT)
-        splits, _ = searcher.splits_on(search, np.array([feature]))
-        rows.append(FeatureGain(name, gain, ratio, *_gini_and_threshold(training, batch, splits)))
+    reports = searcher.search(batch, labels, tallies, np.zeros(1)).candidates.reports[:, 0]
+    rows = [FeatureGain(it.name, 0.0, 0.0, whole[1], None) for it in training.variables]
+    varied = np.flatnonzero(reports[:, GAIN] >= 0)  # the others have one value only
+    step = max(1, _MOST_ENTRIES // (training.height * len(tallies[0])))
+    for features in (varied[first : first + step] for first in range(0, len(varied), step)):
+        splits, _ = splits_from(training, plan.rules, features, reports[features])
+        bits = reports[features, GAIN] * plan.unit / tallies[0, WEIGHT]
+        ratios = bits / (reports[features, SPLIT_INFO] / NATS_PER_BIT)
+        ginis = np.maximum(whole[1] - _gini_gains(training, splits) / tallies[0, WEIGHT], 0)
+        numeric = training.grid.levels[features] == 0
+        limits = iter(thresholds(training, features[numeric], splits.cut[numeric]))
+        figures = zip(bits.tolist(), ratios.tolist(), ginis.tolist(), strict=True)
+        for feature, has_limit, own in zip(features, numeric, figures, strict=True):
+            rows[feature] = FeatureGain(
+                rows[feature].feature, *own, next(limits) if has_limit else None
+            )
     return GainReport(whole[0], whole[1], rows)
 
 
@@ -247,12 +255,13 @@ def _mean_impurity(training: Training, tallies: Array, criterion: int) -> float:
     return float(impure / tallies[:, WEIGHT].sum())
 
 
-def _gini_and_threshold(
-    training: Training, batch: Batch, splits: Splits
-) -> tuple[float, Value | None]:
+def _gini_gains(training: Training, splits: Splits) -> Array:
+    """How far each of some splits of the whole table lowers Gini's impurity on the known rows."""
     missing_apart = splits._replace(otherwise=splits.width, width=splits.width + 1)
-    branches = descend(training, batch, missing_apart, np.array([0]), spread=False)
-    impure = _mean_impurity(training, summary_of(training, branches).tallies[:-1], GINI)
-    if training.variables[splits.feature[0]].levels:
-        return impure, None
-    return impure, thresholds(training, splits.feature, splits.cut)[0]
+    nodes, ends = np.arange(len(splits.width)), offsets_of(missing_apart.width)
+    batch = batch_of([training.all_rows()] * len(nodes))
+    tallies = summary_of(training, descend(training, batch, missing_apart, nodes, False)).tallies
+    tallies[ends[1:] - 1] = 0
+    before = impurity_of(training, np.add.reduceat(tallies, ends[:-1]), GINI)
+    after = np.add.reduceat(impurity_of(training, tallies, GINI), ends[:-1])
+    return (before - after) * unit_of(training.targets, GINI)

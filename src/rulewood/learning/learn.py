@@ -24,7 +24,6 @@ from rulewood.learning.options import (
     contradiction,
     names,
 )
-from rulewood.learning.sampled import from_sample
 from rulewood.notes import OnNote, notifier
 from rulewood.run.labelled import named_targets
 from rulewood.run.tallying.engines import engine_of
@@ -102,6 +101,8 @@ def learn(
     if objective == "risk" and algorithm != "auto":
         raise contradiction(checked, "objective", "algorithm", "Only `auto` ranks risk.")
     if engine_of(data):
+        from rulewood.learning.sampled import from_sample
+
         del given["unknown"]
 
         def fit(sample: Any, weights: str | None) -> Tree:

@@ -1,6 +1,5 @@
 """The figures in brackets: a leaf's counts, and a target's class weights."""
 
-import math
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
@@ -41,20 +40,6 @@ def round_count(weight: float) -> float:
     if weight != int(weight):
         weight = _steady(weight)
     return int(weight) if weight == int(weight) else float(f"{weight:.6g}")
-
-
-def round_mean(mean: float, target_sd: float) -> float:
-    """The shortest number within 1/10,000 of both the mean and the target's standard deviation."""
-    if abs(mean) < 1e-12 * target_sd:  # what is left of a sum that is really zero
-        return 0
-    room = 1e-4 * min(abs(mean), target_sd)
-    if not 0 < room < math.inf:
-        return mean
-    places = math.floor(-math.log10(2 * _steady(room)))
-    steady = round(mean, places + 7)
-    while abs((rounded := round(steady, places)) - steady) >= 0.999 * room:
-        places += 1
-    return rounded
 
 
 def class_counts(classes: Iterable[Value], weights: Iterable[float]) -> Counts:

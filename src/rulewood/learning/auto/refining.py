@@ -12,7 +12,7 @@ from attrs import evolve
 from rulewood.learning.auto.fairness import FEW_LEVELS
 from rulewood.learning.auto.sides import gains_on_the_right
 from rulewood.learning.data.training import Training
-from rulewood.learning.grow.batches import batch_of, descend, part_of, summary_of
+from rulewood.learning.grow.batches import batch_of, descend, part_of, runs, summary_of
 from rulewood.learning.grow.plans import plan_for
 from rulewood.learning.grow.searching import Searcher
 from rulewood.learning.grow.sketch import (
@@ -21,7 +21,6 @@ from rulewood.learning.grow.sketch import (
     decisions,
     rearranged,
     recounted,
-    runs,
     training_losses,
     with_heaviest_otherwise,
 )

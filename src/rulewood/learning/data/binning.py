@@ -12,7 +12,7 @@ from rulewood.kernels import in_parallel
 from rulewood.learning.data.variables import Variable, as_ranks
 from rulewood.learning.kernels.arrays import Array, Grid
 from rulewood.learning.kernels.engine import Engine
-from rulewood.learning.kernels.grid import MOST_BINS, STORAGE, choose_edges, fill_bins
+from rulewood.learning.kernels.grid import LANES, MOST_BINS, STORAGE, choose_edges, fill_bins
 from rulewood.tree.values import EXACT_INTEGERS
 
 MANY_VALUES = 128
@@ -61,6 +61,7 @@ def _grid(variables: Sequence[Variable], rows: int, engine: Engine, samples: Arr
     count = len(variables)
     grid = Grid(
         bins=np.empty((count, rows), np.uint8),
+        bins_by_row=np.zeros((-(-count // LANES), rows), np.uint64),
         bin_count=np.zeros(count, np.int64),
         lowest=np.full((count, MOST_BINS + 1), np.inf),
         highest=np.full((count, MOST_BINS + 1), -np.inf),
@@ -79,7 +80,7 @@ def _grid(variables: Sequence[Variable], rows: int, engine: Engine, samples: Arr
 
     def fill(span: tuple[int, int]) -> Grid:
         own = grid._replace(lowest=grid.lowest.copy(), highest=grid.highest.copy())
-        engine.run(fill_bins, own, edges, hints, *span)
+        engine.run(fill_bins, own, edges, hints, grid.bins_by_row.view(np.uint8), *span)
         return own
 
     parts = engine.threads_for(3 * rows * count)

@@ -39,6 +39,12 @@ def offsets_of(counts: Array) -> Array:
     return offsets
 
 
+def runs(starts: Array, lengths: Array) -> Array:
+    """The ranges of these lengths from these starts, one after another."""
+    offsets = offsets_of(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
 def summary_of(training: Training, batch: Batch, trees: Array | None = None) -> Summary:
     """`trees` is each node's tree, in ascending order, if they may differ in their numbers."""
     known, entries, nodes = training.labels, len(batch.rows), len(batch.starts)

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import accumulate, count
 from typing import NamedTuple
 
 import numpy as np
@@ -12,15 +14,14 @@ from rulewood.learning.grow.batches import (
     Summary,
     batch_of,
     descend,
-    offsets_of,
     part_of,
     summary_of,
 )
 from rulewood.learning.grow.leaf_limit import Budget, beyond_best_first
 from rulewood.learning.grow.plans import Plan
-from rulewood.learning.grow.searching import NOTHING_LISTED, Search, Searcher, impurity_of
+from rulewood.learning.grow.searching import Search, Searcher, impurity_of
 from rulewood.learning.grow.sketch import Sketch, cut_back, with_heaviest_otherwise
-from rulewood.learning.kernels.arrays import GAIN, SIZE, WEIGHT, Array, Batch, Splits
+from rulewood.learning.kernels.arrays import GAIN, NO_INTEGERS, SIZE, WEIGHT, Array, Batch, Splits
 from rulewood.learning.monotone.guard import Guard
 
 _MOST_REPORTS = 1_000_000  # nodes times features, searched at once
@@ -58,78 +59,94 @@ class Progress(Watcher):
         self.report(fraction * self.end)
 
 
-class _Level(NamedTuple):
-    splits: Splits
+class _Chosen(NamedTuple):
+    """What was chosen at the nodes that were searched, numbered as in the whole sketch."""
+
+    nodes: Array
     sided: Array
     gains: Array
-    tallies: Array
-    moments: Array
+    splits: Splits
 
 
 def grow(
     training: Training, plan: Plan, seeds: Sequence[Seed], watcher: Watcher | None = None
 ) -> Sketch:
     """A tree from each seed."""
-    watcher = watcher or Watcher()
-    batch = batch_of([seed.rows for seed in seeds])
-    seed_groups, trees = np.array([seed.group for seed in seeds]), np.arange(len(seeds))
-    depths, priorities = np.array([seed.depth for seed in seeds]), np.full(len(seeds), np.inf)
-    spare = plan.max_leaves - int(np.bincount(seed_groups).max())
-    bounded = spare < len(batch.rows) and not plan.rules.multiway
-    budget = Budget.of(max(1, int(spare)), seed_groups.max() + 1) if bounded else None
-    if guard := Guard.of(training, plan, len(seeds)):
-        plan = evolve(plan, leeway=math.inf)  # any feature may have to stand in for the best
-    searcher = Searcher(training, plan, max(len(seed.rows) for seed in seeds))
-    spread = plan.rules.spread and _has_missing_values(training)
-    levels: list[_Level] = []
-    entries, numbered = len(batch.rows), 0
-    while True:
-        summary, groups = summary_of(training, batch, trees), seed_groups[trees]
-        least_gains = plan.min_gain / plan.unit * summary.tallies[:, WEIGHT]
-        is_open = may_split(training, plan, summary.tallies, depths) & (len(levels) < spare)
-        if budget is not None:
-            is_open &= priorities >= budget.least_priorities()[groups]
-            least_gains = np.maximum(least_gains, budget.least_priorities()[groups])
-        level = _search(
-            searcher, batch, summary, is_open, least_gains, watcher, guard, numbered, len(levels)
-        )
-        levels.append(level)
-        inner = np.flatnonzero(level.splits.width)
-        if not len(inner):
-            break
-        batch = descend(training, part_of(batch, inner), level.splits, inner, spread)
-        priorities = np.minimum(priorities, level.gains)[inner]
-        if budget is not None:
-            budget.record(groups[inner], priorities)
-        parents = np.repeat(np.arange(len(inner)), level.splits.width[inner])
-        trees, depths, priorities = (
-            trees[inner][parents],
-            depths[inner][parents] + 1,
-            priorities[parents],
-        )
-        numbered += len(is_open)
-        if guard:
-            guard.descend()
-        deepest = min(plan.max_depth, spare, 2 * math.log2(entries) + len(levels) / 2)
-        watcher.advanced(max(len(levels) / (deepest + 1), 1 - len(batch.rows) / entries))
-
-    whole = _joined(levels)
-    sketch = Sketch(len(seeds), whole.splits, whole.sided, whole.tallies, whole.moments)
+    watcher, groups = watcher or Watcher(), np.array([seed.group for seed in seeds])
+    spare = plan.max_leaves - int(np.bincount(groups).max())
+    found, summaries = _levels(training, plan, seeds, groups, spare, watcher)
+    tallies, moments = map(np.concatenate, zip(*summaries, strict=True))
+    whole = _unsplit(len(tallies))
+    if found:
+        chosen = _joined(found)
+        whole = whole._replace(splits=whole.splits._replace(listed=chosen.splits.listed))
+        for every, own in zip(_by_node(whole), _by_node(chosen), strict=True):
+            every[chosen.nodes] = own
+    sketch = Sketch(len(seeds), whole.splits, whole.sided, tallies, moments)
     sketch = with_heaviest_otherwise(sketch)
     if spare == math.inf:
         watcher.grown(sketch, sketch.splits.width == 0)
         return sketch
-    unsplit = beyond_best_first(sketch, whole.gains, seed_groups, max(0, int(spare)))
+    unsplit = beyond_best_first(sketch, whole.gains, groups, max(0, int(spare)))
     watcher.grown(sketch, unsplit)
     return cut_back(sketch, unsplit)
+
+
+def _levels(
+    training: Training,
+    plan: Plan,
+    seeds: Sequence[Seed],
+    groups: Array,
+    spare: float,
+    watcher: Watcher,
+) -> tuple[list[_Chosen], list[tuple[Array, Array]]]:
+    """The splits, and each level's tallies and moments. A group may add `spare` leaves."""
+    batch, trees = batch_of([seed.rows for seed in seeds]), np.arange(len(seeds))
+    depths, entries = np.array([seed.depth for seed in seeds]), len(batch.rows)
+    bounded = spare < entries and not plan.rules.multiway
+    budget = Budget.of(max(1, int(spare)), groups) if bounded else None
+    if guard := Guard.of(training, plan, len(seeds)):
+        plan = evolve(plan, leeway=math.inf)  # any feature may have to stand in for the best
+    searcher = Searcher(training, plan, max(len(seed.rows) for seed in seeds))
+    spread = plan.rules.spread and _has_missing_values(training)
+    found, summaries, numbered = [], [], 0
+    for level in count():
+        summary = summary_of(training, batch, trees)
+        summaries.append((summary.tallies, summary.moments))
+        least_gains = plan.min_gain / plan.unit * summary.tallies[:, WEIGHT]
+        is_open = may_split(training, plan, summary.tallies, depths[trees] + level)
+        if budget is not None:
+            least_priorities = budget.least_priorities()
+            is_open &= budget.priorities >= least_priorities
+            least_gains = np.maximum(least_gains, least_priorities)
+        if level >= spare or not len(nodes := is_open.nonzero()[0]):
+            break
+        step = max(1, _MOST_REPORTS // len(training.variables))
+        choose = partial(_chosen, searcher, guard, watcher, batch, summary, least_gains)
+        chosen = _joined(
+            [choose(nodes[at : at + step], numbered, level) for at in range(0, len(nodes), step)]
+        )
+        found.append(chosen)
+        if not len(inner := chosen.splits.width.nonzero()[0]):
+            break
+        parents = nodes[inner]
+        batch = descend(training, part_of(batch, parents), chosen.splits, inner, spread)
+        trees, numbered = trees[parents].repeat(chosen.splits.width[inner]), numbered + len(trees)
+        if budget is not None:
+            budget.descend(parents, chosen.gains[inner])
+        if guard:
+            guard.descend()
+        deepest = min(plan.max_depth, spare, 2 * math.log2(entries) + (level + 1) / 2)
+        watcher.advanced(max((level + 1) / (deepest + 1), 1 - len(batch.rows) / entries))
+    return found, summaries
 
 
 def may_split(training: Training, plan: Plan, tallies: Array, depths: Array) -> Array:
     """Which nodes are impure enough, large enough and shallow enough to be searched."""
     impure = impurity_of(training, tallies, plan.rules.criterion) * plan.unit
     is_open = impure > plan.min_impurity * (1 + 1e-10) * tallies[:, WEIGHT]
-    is_open &= (tallies[:, SIZE] >= plan.min_size - 1e-6) & (depths < plan.max_depth)
-    return is_open & bool(training.variables)
+    deepest = plan.max_depth if training.variables else 0
+    return is_open & (tallies[:, SIZE] >= plan.min_size - 1e-6) & (depths < deepest)
 
 
 def _has_missing_values(training: Training) -> bool:
@@ -137,51 +154,48 @@ def _has_missing_values(training: Training) -> bool:
     return not all((variable.values if variable.levels else bins).all() for variable, bins in pairs)
 
 
-def _search(
+def _chosen(
     searcher: Searcher,
+    guard: Guard | None,
+    watcher: Watcher,
     batch: Batch,
     summary: Summary,
-    is_open: Array,
     least_gains: Array,
-    watcher: Watcher,
-    guard: Guard | None,
+    nodes: Array,
     numbered: int,
-    depth: int,
-) -> _Level:
-    count, open_nodes = len(is_open), np.flatnonzero(is_open)
-    feature, otherwise, width, listed_start, listed_end = np.zeros((5, count), np.int64)
-    feature -= 1
-    splits = Splits(
-        feature, np.zeros(count), otherwise, width, listed_start, listed_end, NOTHING_LISTED
+    level: int,
+) -> _Chosen:
+    """The splits of some nodes of a level, before which `numbered` nodes come."""
+    plan, least, numbers = searcher.plan, least_gains[nodes], numbered + nodes
+    search = searcher.search(part_of(batch, nodes), summary.labels, summary.tallies[nodes], least)
+    if plan.look_ahead:
+        plan.look_ahead(search.batch, search.candidates, level)
+    watcher.searched(numbers, searcher, search)
+    features = plan.choose(search.candidates)
+    gains = search.candidates.reports[features, np.arange(len(nodes)), GAIN]
+    features[gains < least - search.candidates.tolerances] = -1
+    splits, sided = searcher.splits_on(search, features)
+    if guard:
+        splits, gains = guard.revised(nodes, search, splits, sided, gains, least)
+        sided = np.ones(len(nodes), bool)
+    return _Chosen(numbers, sided, gains, splits)
+
+
+def _unsplit(nodes: int) -> _Chosen:
+    splits = Splits._make(
+        [np.full(nodes, -1), np.zeros(nodes), *np.zeros((4, nodes), int), NO_INTEGERS]
     )
-    sided, gains = np.zeros(count, bool), np.zeros(count)
-    step = max(1, _MOST_REPORTS // max(1, len(searcher.training.variables)))
-    for first in range(0, len(open_nodes), step):
-        nodes = open_nodes[first : first + step]
-        least = least_gains[nodes]
-        search = searcher.search(
-            part_of(batch, nodes), summary.labels, summary.tallies[nodes], least
-        )
-        if searcher.plan.look_ahead:
-            searcher.plan.look_ahead(search.batch, search.candidates, depth)
-        watcher.searched(numbered + nodes, searcher, search)
-        features = searcher.plan.choose(search.candidates)
-        gains[nodes] = search.candidates.reports[features, np.arange(len(nodes)), GAIN]
-        features[gains[nodes] < least - search.candidates.tolerances] = -1
-        chosen, sided[nodes] = searcher.splits_on(search, features)
-        if guard:
-            chosen, gains[nodes] = guard.revised(
-                nodes, search, chosen, sided[nodes], gains[nodes], least
-            )
-            sided[nodes] = True
-        for whole, part in zip(splits[:-1], chosen.after(len(splits.listed)), strict=False):
-            whole[nodes] = part
-        splits = splits._replace(listed=np.concatenate((splits.listed, chosen.listed)))
-    return _Level(splits, sided, gains, summary.tallies, summary.moments)
+    return _Chosen(NO_INTEGERS, np.zeros(nodes, bool), np.zeros(nodes), splits)
 
 
-def _joined(levels: list[_Level]) -> _Level:
-    offsets = offsets_of(np.array([len(level.splits.listed) for level in levels])).tolist()
-    moved = map(Splits.after, [level.splits for level in levels], offsets)
-    splits = Splits(*map(np.concatenate, zip(*moved, strict=True)))
-    return _Level(splits, *map(np.concatenate, list(zip(*levels, strict=True))[1:]))
+def _by_node(chosen: _Chosen) -> tuple[Array, ...]:
+    return chosen.sided, chosen.gains, *chosen.splits[:-1]
+
+
+def _joined(parts: list[_Chosen]) -> _Chosen:
+    if len(parts) == 1:
+        return parts[0]
+    nodes, sided, gains, splits = zip(*parts, strict=True)
+    moved = map(Splits.after, splits, accumulate((len(it.listed) for it in splits), initial=0))
+    joined = Splits(*map(np.concatenate, zip(*moved, strict=True)))
+    return _Chosen(np.concatenate(nodes), np.concatenate(sided), np.concatenate(gains), joined)

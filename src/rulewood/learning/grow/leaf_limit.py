@@ -17,23 +17,27 @@ from rulewood.learning.kernels.arrays import Array
 
 @define(eq=False)
 class Budget:
-    """Each group of roots may add `spare` leaves."""
+    """Follows trees of splits in two down, level by level."""
 
-    spare: int
+    priorities: Array  # of the level's nodes
+    _groups: Array  # likewise
     _best: Array  # [group, spare]: the highest priorities so far, ascending
 
     @classmethod
-    def of(cls, spare: int, groups: int) -> "Budget":
-        return cls(spare, np.zeros((groups, spare)))
+    def of(cls, spare: int, groups: Array) -> "Budget":
+        """Each group of roots may add `spare` leaves."""
+        return cls(np.full(len(groups), np.inf), groups, np.zeros((groups.max() + 1, spare)))
 
     def least_priorities(self) -> Array:
-        """For each group, the priority below which a split cannot be taken."""
-        return self._best[:, 0] * (1 - 1e-8)
+        """For each node, the priority below which its split cannot be taken."""
+        return self._best[self._groups, 0] * (1 - 1e-8)
 
-    def record(self, groups: Array, priorities: Array) -> None:
-        """Take note of some splits in two."""
+    def descend(self, nodes: Array, gains: Array) -> None:
+        """Take note of the splits of some nodes, and move on to their children."""
+        priorities, groups = np.minimum(self.priorities[nodes], gains), self._groups[nodes]
         offered = np.where(groups == np.arange(len(self._best))[:, None], priorities, 0)
-        self._best = np.sort(np.hstack((self._best, offered)))[:, -self.spare :]
+        self._best = np.sort(np.hstack((self._best, offered)))[:, len(nodes) :]
+        self.priorities, self._groups = priorities.repeat(2), groups.repeat(2)
 
 
 def beyond_best_first(sketch: Sketch, gains: Array, groups: Array, spare: int) -> Array:

@@ -1,5 +1,6 @@
 """Choosing the splits of a batch of nodes."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,18 +9,24 @@ from attrs import define, field
 from rulewood.errors import RulewoodError
 from rulewood.kernels import in_parallel
 from rulewood.learning.data.training import Training
-from rulewood.learning.grow.batches import part_of
+from rulewood.learning.grow.batches import offsets_of, part_of, runs
 from rulewood.learning.grow.plans import (
     BELOW_AVERAGE,
     NATS_PER_BIT,
     QUINLAN_TOLERANCE,
     Candidates,
     Plan,
+    earliest_best,
+    highest_gain,
 )
 from rulewood.learning.kernels.arrays import (
     CUT,
+    ERROR,
+    FIRST,
     GAIN,
     MISSING_BRANCH,
+    NO_GAIN,
+    NO_INTEGERS,
     REPORTED,
     SIZE,
     WEIGHT,
@@ -32,18 +39,25 @@ from rulewood.learning.kernels.arrays import (
 )
 from rulewood.learning.kernels.candidates import (
     FLOOR,
+    LIMITS,
     MARGIN,
+    TO_OVERTAKE,
     TOLERANCE,
+    Order,
     find_candidates,
-    list_subsets,
 )
 from rulewood.learning.kernels.criteria import TALLIES, impurities
-from rulewood.learning.kernels.grid import MOST_BINS
+from rulewood.learning.kernels.grid import LANES, MOST_BINS
+from rulewood.learning.kernels.screening import screen, screen_scratch
 from rulewood.learning.kernels.sorting import FEW
 
 _MOST_COUNTERS = 200_000_000  # levels times classes, for one feature
 _WORTH_A_ROUGH_TRY = 2_000  # entries at the largest node
-NOTHING_LISTED = np.empty(0, np.int64)
+_STEPS_OF_A_NODE = 500  # beside one for each entry
+_MOST_CLASSES_SCREENED = 12
+_USUALLY_LEFT = 4  # numbers at a node, after the screen
+_NO_BOUNDS = np.empty((0, 0))
+_NO_LISTS = NO_INTEGERS, np.empty((2, 0), np.int64)
 
 
 class Search(NamedTuple):
@@ -62,6 +76,31 @@ def impurity_of(training: Training, tallies: Array, criterion: int) -> Array:
     return out
 
 
+def splits_from(
+    training: Training, rules: Rules, features: Array, reports: Array
+) -> tuple[Splits, Array]:
+    """The tests that some reports stand for, less any subsets; and which learned a side."""
+    widths = np.maximum(training.grid.levels[features], 2) if rules.multiway else 2
+    sides, nowhere = reports[:, MISSING_BRANCH], np.zeros(len(features), np.int64)
+    tests = features, reports[:, CUT].copy(), (sides != 0).astype(np.int64)
+    return Splits(
+        *tests, widths * (features >= 0), nowhere, nowhere.copy(), NO_INTEGERS
+    ), sides >= 0
+
+
+def _is_worth_screening(training: Training, plan: Plan) -> bool:
+    """Whether the screen has a bound for these gains, and enough features to rule out."""
+    rules, labels = plan.rules, training.labels
+    return (
+        training.engine.compiled
+        and plan.leeway < np.inf
+        and not (rules.spread or rules.criterion == ERROR)
+        and len(labels.channels) + len(labels.numbers) == 1
+        and int(training.offsets[-1]) - FIRST <= _MOST_CLASSES_SCREENED
+        and int(np.count_nonzero(training.grid.levels == 0)) >= LANES // 2
+    )
+
+
 @define(eq=False)
 class Searcher:
     """Searches level after level, and keeps each thread's working memory between them."""
@@ -71,9 +110,11 @@ class Searcher:
     largest_node: int
     _scratches: dict[int, Scratch] = field(factory=dict, init=False)
     _promise: Array = field(init=False)
+    _screens: bool = field(init=False)
 
     def __attrs_post_init__(self) -> None:
         self._promise = np.zeros(len(self.training.variables))
+        self._screens = _is_worth_screening(self.training, self.plan)
 
     def search(self, batch: Batch, labels: Labels, tallies: Array, least_gains: Array) -> Search:
         """Each feature's best split at each node, but for those that cannot be chosen."""
@@ -96,42 +137,78 @@ class Searcher:
             slack = BELOW_AVERAGE * NATS_PER_BIT * len(training.targets) * tallies[:, WEIGHT]
             limits[MARGIN] = slack + 2 * limits[TOLERANCE] + np.log(batch.ends - batch.starts)
         reports = np.zeros((len(training.variables), len(tallies), REPORTED))
-        order = np.argsort(-self._promise)  # a good split found early spares work on the others
-        steps = len(order) * ((batch.ends - batch.starts).sum() + 500 * len(tallies))
-        threads = training.engine.threads_for(steps)
-
-        def find(thread: int) -> None:
-            given = training.grid, order, batch, labels, tallies, rules, limits
-            training.engine.run(
-                find_candidates, *given, self._scratch(thread), reports, thread, threads
-            )
-
-        in_parallel(find, range(threads), threads)
-        self._promise = np.maximum(reports[..., GAIN], 0).sum(axis=1)
-        return Search(
+        reports[..., GAIN] = NO_GAIN
+        search = Search(
             batch, labels, limits, Candidates(reports, tallies, impure, limits[TOLERANCE])
         )
+        steps = batch.ends - batch.starts + _STEPS_OF_A_NODE
+        features = (-self._promise).argsort()  # a good split found early spares work on the others
+        if self._screens:
+            bounds, likely = self._screened(batch, labels, tallies, steps)
+            order = Order(features, earliest_best(likely, limits[TOLERANCE]), bounds)
+            self._find(
+                search,
+                rules,
+                order,
+                (_USUALLY_LEFT + np.count_nonzero(training.grid.levels)) * steps.sum(),
+            )
+        else:
+            order = Order(features, NO_INTEGERS, _NO_BOUNDS)
+            self._find(search, rules, order, len(features) * steps.sum())
+            self._promise = np.maximum(reports[..., GAIN], 0).sum(axis=1)
+        return search
+
+    def _find(
+        self,
+        search: Search,
+        rules: Rules,
+        order: Order,
+        steps: int,
+        lists: tuple[Array, Array] = _NO_LISTS,
+    ) -> None:
+        engine, (batch, labels, limits, found) = self.training.engine, search
+        given = self.training.grid, batch, labels, found.tallies, rules, limits, order
+        threads = engine.threads_for(steps)
+
+        def find(thread: int) -> None:
+            scratch = self._scratch(thread)
+            engine.run(find_candidates, *given, scratch, found.reports, *lists, thread, threads)
+
+        if threads == 1:
+            find(0)
+        else:
+            in_parallel(find, range(threads), threads)
+
+    def _screened(self, batch: Batch, labels: Labels, tallies: Array, steps: Array) -> Array:
+        """[feature, node] twice: the most that it can gain, and about what it does."""
+        grid = self.training.grid
+        found = np.empty((2, len(grid.levels), len(tallies)))
+        found[0], found[1] = np.inf, NO_GAIN
+        every = (LANES // 2 * steps)[None].repeat(len(grid.bins_by_row), axis=0).ravel()
+        scratch = partial(screen_scratch, len(labels.channels) * (tallies.shape[1] - FIRST))
+        given = grid, batch, labels, tallies, self.plan.rules, found
+        self.training.engine.run_over(screen, every, *given, scratch=scratch)
+        return found
 
     def splits_on(self, search: Search, features: Array) -> tuple[Splits, Array]:
         """The candidate of one feature, or -1, at each node; and whether it learned a side."""
-        training, rules, (batch, labels, limits, found) = self.training, self.plan.rules, search
-        levels = np.where(features >= 0, training.grid.levels[features], 0)
-        listed, ends = NOTHING_LISTED, np.zeros(len(features) + 1, np.int64)
-        if not rules.multiway and levels.any():
-            listed = np.empty(np.minimum(levels, batch.ends - batch.starts).sum(), np.int64)
-            given = training.grid, features, batch, labels, found.tallies, rules, limits
-            training.engine.run(
-                list_subsets, *given, self._scratch(0), found.reports, listed, ends[1:]
-            )
-        widths = np.where(levels > 0, levels, 2) if rules.multiway else 2
-        best = found.reports[features, np.arange(len(features))]
-        sided = best[:, MISSING_BRANCH] >= 0
-        otherwise = np.where(sided, best[:, MISSING_BRANCH], 1).astype(np.int64)
-        tests = features, best[:, CUT].copy(), otherwise, widths * (features >= 0)
-        return Splits(*tests, ends[:-1], ends[1:], listed[: ends[-1]]), sided
+        rules, reports = self.plan.rules, search.candidates.reports
+        chosen = features, np.arange(len(features))
+        levels = self.training.grid.levels[features] * (features >= 0)
+        if rules.multiway or not levels.any():
+            return splits_from(self.training, rules, features, reports[chosen])
+        # Only now are subsets written down, by searching the chosen categories again.
+        entries = (search.batch.ends - search.batch.starts) * (levels > 0)
+        rooms = offsets_of(np.minimum(levels, entries))
+        listed, at = np.empty(rooms[-1], np.int64), np.array((rooms[:-1], 0 * levels))
+        order = Order(NO_INTEGERS, np.where(levels, features, -1), _NO_BOUNDS)
+        self._find(search, rules, order, entries.sum(), (listed, at))
+        splits, sided = splits_from(self.training, rules, features, reports[chosen])
+        ends = offsets_of(at[1])
+        return Splits(*splits[:4], ends[:-1], ends[1:], listed[runs(*at)]), sided
 
     def _limits(self, tallies: Array, impure: Array, least_gains: Array) -> Array:
-        limits, weights = np.empty((3, len(tallies))), tallies[:, WEIGHT]
+        limits, weights = np.empty((LIMITS, len(tallies))), tallies[:, WEIGHT]
         if self.plan.rules.quinlan:
             limits[TOLERANCE] = QUINLAN_TOLERANCE * NATS_PER_BIT * weights
         else:  # well above the error of the sums, and far below any difference that matters
@@ -142,6 +219,8 @@ class Searcher:
         spare = leeway * impure / tallies[:, SIZE] if leeway < np.inf else leeway
         limits[MARGIN] = 2 * limits[TOLERANCE] + spare
         limits[FLOOR] = np.maximum(least_gains - limits[MARGIN], 0)
+        first_wins = self.plan.choose is highest_gain and leeway == 0
+        limits[TO_OVERTAKE] = limits[TOLERANCE] / 10 if first_wins else -np.inf
         return limits
 
     def _scratch(self, thread: int) -> Scratch:
@@ -154,9 +233,10 @@ class Searcher:
                     f"`{name}` has {groups - 1:,} values, too many to count against so many "
                     "classes. Leave it out with --ignore (ignore=)."
                 )
-            room = self.largest_node + 1
+            room, histogram = self.largest_node + 1, np.empty((groups, channels))
             self._scratches[thread] = Scratch(
-                histogram=np.empty((groups, channels)),
+                histogram=histogram,
+                cells=histogram.ravel(),
                 tallies=np.empty((TALLIES, channels)),
                 bounds=np.empty(MOST_BINS + 1),
                 codes=np.empty(groups, np.int64),

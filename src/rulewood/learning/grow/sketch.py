@@ -13,6 +13,7 @@ from rulewood.learning.grow.batches import (
     descend,
     offsets_of,
     part_of,
+    runs,
     summary_of,
 )
 from rulewood.learning.grow.totals import Totals
@@ -74,12 +75,6 @@ class Sketch:
         for level in self.levels()[1:]:
             trees[level] = trees[parents[level]]
         return trees
-
-
-def runs(starts: Array, lengths: Array) -> Array:
-    """The ranges of these lengths from these starts, one after another."""
-    offsets = offsets_of(lengths)
-    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
 
 
 def rearranged(sketch: Sketch, roots: Array, first_children: Array, widths: Array) -> Sketch:

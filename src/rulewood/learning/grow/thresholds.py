@@ -1,76 +1,76 @@
 """Thresholds as they are printed: short, with every training value still on its side."""
 
 import math
-from collections.abc import Sequence
+import sys
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from rulewood.kernels import in_parallel
 from rulewood.learning.data.training import Training
 from rulewood.learning.data.variables import Variable
+from rulewood.learning.grow.batches import offsets_of
+from rulewood.learning.grow.decimals import places_for, rounded
 from rulewood.learning.kernels.arrays import Array
 from rulewood.learning.kernels.grid import MOST_BINS, find_neighbours
-from rulewood.tree.values import EXACT_INTEGERS, Value
+from rulewood.tree.values import EXACT_INTEGERS, Value, literal
 
 
 def thresholds(training: Training, features: Array, cuts: Array) -> list[Value]:
     """For each numeric cut, the `t` for which `x <= t` picks the same training values."""
-    order = np.lexsort((cuts, features))
-    ordered, below, above = cuts[order], np.empty(len(cuts)), np.empty(len(cuts))
-    starts = np.searchsorted(features[order], np.arange(len(training.variables) + 1)).tolist()
-    used = [it for it in range(len(training.variables)) if starts[it] < starts[it + 1]]
-
-    def find(feature: int) -> None:
-        own = slice(starts[feature], starts[feature + 1])
-        nearest = np.full((own.stop - own.start + 1, 2), (np.inf, -np.inf))
-        spans = np.zeros((MOST_BINS + 1, 2), np.int64)
-        training.engine.run(find_neighbours, training.grid, feature, ordered[own], nearest, spans)
-        below[own] = np.maximum.accumulate(nearest[:-1, 1])
-        above[own] = np.minimum.accumulate(nearest[:0:-1, 0])[::-1]
-
-    in_parallel(find, used, training.engine.threads_for(training.height * len(used)))
-    back = np.argsort(order)
-    variables = [training.variables[feature] for feature in features.tolist()]
-    return list(
-        map(_threshold, variables, cuts.tolist(), below[back].tolist(), above[back].tolist())
-    )
+    below, above = _neighbours(training, features, cuts)
+    found: list[Value] = list(map(literal, _shortest_between(below, above, cuts).tolist()))
+    for feature in set(features.tolist()):
+        variable = training.variables[feature]
+        if variable.column.kind == "date" or variable.ranked is not None:
+            for at in np.flatnonzero(features == feature).tolist():
+                found[at] = _in_own_terms(variable, cuts[at], below[at], above[at])
+    return found
 
 
-def _threshold(variable: Variable, middle: float, below: Any, above: Any) -> Value:
-    if variable.column.kind == "date":
+def _neighbours(training: Training, features: Array, cuts: Array) -> tuple[Array, Array]:
+    order, counts = np.lexsort((cuts, features)), np.bincount(features)
+    below, above = np.full(len(cuts), -np.inf), np.full(len(cuts), np.inf)
+    given = training.grid, offsets_of(counts), cuts[order], below, above
+    steps, spans = (counts > 0) * training.height, partial(np.empty, (MOST_BINS + 1, 2), np.int64)
+    training.engine.run_over(find_neighbours, steps, *given, scratch=spans)
+    below[order], above[order] = below.copy(), above.copy()
+    return below, above
+
+
+def _in_own_terms(variable: Variable, middle: float, below: Any, above: Any) -> Value:
+    """The threshold of a column that the kernels know by its days or its ranks."""
+    if variable.ranked is None or variable.column.kind == "date":
         return variable.column.decode(math.floor(middle))
-    if variable.ranked is None:
-        return shortest_between(below, above, middle)
     below, above = variable.ranked[int(below)].item(), variable.ranked[int(above)].item()
     if isinstance(below, int) and max(-below, above) >= EXACT_INTEGERS:
-        return _first_between(below, above, _rounded_integers((below + above) // 2))
+        middle = (below + above) // 2
+        choices = (round(middle, -it) for it in range(len(str(abs(middle))) - 4, -1, -1))
+        return next((it for it in choices if below < it < above), below)
     if math.isinf(below):
-        return 0 if math.isinf(above) or above > 0 else max(2 * above - 1, -np.finfo(float).max)
-    return below if math.isinf(above) else shortest_between(below, above, below / 2 + above / 2)
+        return 0 if math.isinf(above) or above > 0 else max(2 * above - 1, -sys.float_info.max)
+    if math.isinf(above):
+        return literal(below)
+    ends = np.array([[below], [above], [below / 2 + above / 2]], float)
+    return literal(_shortest_between(*ends).item())
 
 
-def shortest_between(below: float, above: float, middle: float) -> float:
-    """`middle` at 4 significant digits, or as many more as keep it between its neighbours.
+def _shortest_between(below: Array, above: Array, middles: Array) -> Array:
+    """Each middle at 4 significant digits, or as many more as keep it between its neighbours.
 
     It may equal the lower neighbour only if that is the midpoint itself, or nothing lies between.
     """
-    rounding = 8 * math.ulp(max(abs(below), abs(above)))
-    on_neighbour = middle - below <= rounding and below != 0
-    if on_neighbour and above - middle <= rounding:
-        return _first_between(below, above, [middle])
-    if abs(middle) <= rounding and below <= 0 < above:
-        return 0
-    for digits in range(3, 17):
-        shorter = float(f"{middle:.{digits}e}")
-        if below < shorter < above or (on_neighbour and shorter == below):
-            return shorter
-    return below
-
-
-def _rounded_integers(middle: int) -> list[int]:
-    return [round(middle, -places) for places in range(len(str(abs(middle))) - 4, -1, -1)]
-
-
-def _first_between(below: Any, above: Any, choices: Sequence[Any]) -> Any:
-    return next((choice for choice in choices if below < choice < above), below)
+    rounding = 8 * np.spacing(np.maximum(abs(below), abs(above)).clip(max=2.0**1023))
+    on_neighbour = (middles - below <= rounding) & (below != 0)
+    cramped = on_neighbour & (above - middles <= rounding)
+    zero = ~cramped & (abs(middles) <= rounding) & (below <= 0) & (above > 0)
+    found = np.where(cramped & (below < middles) & (middles < above), middles, below)
+    found[zero] = 0
+    left, places = np.flatnonzero(~(cramped | zero)), places_for(middles, 4)
+    for more in range(14):
+        if not len(left):
+            break
+        shorter, low = rounded(middles[left], places[left] + more), below[left]
+        fits = ((low < shorter) & (shorter < above[left])) | (on_neighbour[left] & (shorter == low))
+        found[left[fits]], left = shorter[fits], left[~fits]
+    return found

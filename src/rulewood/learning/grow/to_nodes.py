@@ -1,7 +1,7 @@
 """From a sketch to a tree's nodes, with each test turned so that `else` takes missing values."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from operator import attrgetter
 
 import numpy as np
@@ -11,14 +11,17 @@ from rulewood.collector import collector_paused
 from rulewood.learning.data.binning import distinct_counts
 from rulewood.learning.data.training import Training
 from rulewood.learning.data.variables import Variable
-from rulewood.learning.grow.sketch import NO_LIMITS, Limit, Limits, Sketch, decisions, totals_of
+from rulewood.learning.grow.bulk import blanks, fill, in_bulk
+from rulewood.learning.grow.sketch import NO_LIMITS, Limits, Sketch, decisions, totals_of
 from rulewood.learning.grow.thresholds import thresholds
 from rulewood.learning.kernels.arrays import Array, Splits
 from rulewood.tree.conditions import Compare, Condition, Missing, one_of
 from rulewood.tree.declarations import Choice, Domain, Feature, Range, Text
 from rulewood.tree.nodes import Case, If, Leaf, Match, Node, Tree
+from rulewood.tree.values import checked_name, literal
 
 _MOST_DECLARED = 24  # values of a category; more may well be names, and would bury the rules
+_OPERATORS = np.array([[">", "<="], [">=", "<"]], object)  # [strict, otherwise]
 
 
 def tree_from(training: Training, sketch: Sketch) -> Tree:
@@ -50,28 +53,28 @@ def _domain(variable: Variable) -> Domain:
 @collector_paused()
 def nodes_from(training: Training, sketch: Sketch) -> list[Node]:
     """The root of each tree in a sketch."""
-    splits, firsts = sketch.splits, sketch.first_children().tolist()
-    ends, inner = np.flatnonzero(splits.width == 0), np.flatnonzero(splits.width)
-    built: dict[int, Node] = dict(
-        zip(ends.tolist(), leaves_from(training, sketch, ends), strict=True)
-    )
-    widths, otherwises = splits.width.tolist(), splits.otherwise.tolist()
-    conditions = conditions_from(training, splits, inner, sketch.limits)
-    for node, condition in zip(inner.tolist()[::-1], conditions[::-1], strict=True):
-        first, otherwise = firsts[node], otherwises[node]
-        if condition is not None:
-            built[node] = If(
-                condition, built.pop(first + 1 - otherwise), built.pop(first + otherwise)
-            )
-            continue
+    splits, firsts, built = sketch.splits, sketch.first_children(), np.empty(len(sketch), object)
+    ends, in_two = np.flatnonzero(splits.width == 0), np.flatnonzero(splits.width == 2)
+    built[ends] = _objects(leaves_from(training, sketch, ends))
+    built[in_two] = _objects(ifs := blanks(If, len(in_two)))
+    for node in np.flatnonzero(splits.width > 2).tolist()[::-1]:
         variable = training.variables[splits.feature[node]]
-        arms = [Case(variable.levels[arm], built.pop(first + arm)) for arm in range(widths[node])]
-        default = arms.pop(otherwise)
+        arms = list(map(Case, variable.levels, built[firsts[node] :]))
+        default = arms.pop(splits.otherwise[node])
         built[node] = Match(variable.name, arms, default)
-    return [built[root] for root in range(sketch.roots)]
+    firsts, otherwise = firsts[in_two], splits.otherwise[in_two]
+    conditions = conditions_from(training, splits, in_two, sketch.limits)
+    thens, elses = built[firsts + 1 - otherwise], built[firsts + otherwise]
+    fill(If, ifs, condition=conditions, then=thens, otherwise=elses)
+    return list(built[: sketch.roots])
 
 
-def leaves_from(training: Training, sketch: Sketch, nodes: Array) -> Iterable[Leaf]:
+def _objects(items: Sequence[object]) -> Array:
+    """Faster than `np.array`, which asks each item whether it is a sequence."""
+    return np.fromiter(items, object, len(items))
+
+
+def leaves_from(training: Training, sketch: Sketch, nodes: Array) -> list[Leaf]:
     """Some nodes as leaves, with their counts."""
     sds = [_standard_deviation(training, target) for target in range(len(training.labels.numbers))]
     return totals_of(training, sketch).leaves(nodes, decisions(training, sketch), sds)
@@ -91,25 +94,37 @@ def conditions_from(
     training: Training, splits: Splits, nodes: Array, limits: Limits = NO_LIMITS
 ) -> list[Condition | None]:
     """The condition of the branch that is not `otherwise`; None where there are more than two."""
-    features, cuts = splits.feature[nodes], splits.cut[nodes]
     has_limits = np.array([not (it.levels or it.steps) for it in training.variables], bool)
-    numeric = has_limits[features] & np.isfinite(cuts)
-    midpoints = iter(thresholds(training, features[numeric], cuts[numeric]))
-    flags = _is_flag(training).tolist()
-    conditions: list[Condition | None] = []
-    columns = nodes, features, cuts, splits.otherwise[nodes]
-    for node, feature, cut, otherwise in zip(*(array.tolist() for array in columns), strict=True):
-        variable = training.variables[feature]
-        if cut == math.inf:
-            conditions.append(_presence(training, variable))
-        elif variable.levels:
-            conditions.append(_membership(variable, splits, node))
-        elif variable.steps:
-            conditions.append(variable.step_test(cut, above=not otherwise))
-        else:
-            limit = limits.get((feature, cut), Limit(next(midpoints)))
-            conditions.append(_comparison(variable.name, limit, otherwise, flags[feature]))
-    return conditions
+    numeric = has_limits[splits.feature[nodes]] & np.isfinite(splits.cut[nodes])
+    conditions = np.empty(len(nodes), object)
+    conditions[numeric] = _objects(_comparisons(training, splits, nodes[numeric], limits))
+    others = [_other_test(training, splits, node) for node in nodes[~numeric].tolist()]
+    conditions[~numeric] = _objects(others)
+    return list(conditions)
+
+
+def _comparisons(training: Training, splits: Splits, nodes: Array, limits: Limits) -> list[Compare]:
+    features, cuts, at_most = splits.feature[nodes], splits.cut[nodes], splits.otherwise[nodes]
+    values, ops = _objects(thresholds(training, features, cuts)), _OPERATORS[0, at_most]
+    for at, key in enumerate(zip(features.tolist(), cuts.tolist(), strict=True) if limits else ()):
+        if key in limits:
+            values[at] = literal(limits[key].value)
+            ops[at] = _OPERATORS[int(limits[key].strict), at_most[at]]
+    flags = _is_flag(training)[features]
+    values[flags], ops[flags] = 1 - at_most[flags], "=="
+    names = np.empty(len(training.variables), object)
+    for feature in set(features.tolist()):
+        names[feature] = checked_name(training.variables[feature].name)
+    return in_bulk(Compare, len(nodes), feature=names[features], op=ops, value=values)
+
+
+def _other_test(training: Training, splits: Splits, node: int) -> Condition | None:
+    variable, cut = training.variables[splits.feature[node]], splits.cut[node]
+    if cut == math.inf:
+        return _presence(training, variable)
+    if variable.levels:
+        return _membership(variable, splits, node)
+    return variable.step_test(cut, above=not splits.otherwise[node])
 
 
 def _presence(training: Training, variable: Variable) -> Condition:
@@ -130,14 +145,6 @@ def _is_flag(training: Training) -> Array:
         flags &= [it.column.kind == "number" and it.ranked is None for it in training.variables]
         flags &= distinct_counts(training.variables, grid) == 2
     return flags
-
-
-def _comparison(name: str, limit: Limit, otherwise: int, is_flag: bool) -> Compare:
-    if is_flag:
-        return Compare(name, "==", 1 - otherwise)
-    if limit.strict:
-        return Compare(name, "<" if otherwise else ">=", limit.value)
-    return Compare(name, "<=" if otherwise else ">", limit.value)
 
 
 def _membership(variable: Variable, splits: Splits, node: int) -> Condition | None:

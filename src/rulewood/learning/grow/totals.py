@@ -1,12 +1,15 @@
 """What the rows at each node add up to, and the decisions, losses and leaves that follow."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
 from operator import getitem
 
 import numpy as np
 from attrs import Factory, frozen
 
 from rulewood.errors import RulewoodError
+from rulewood.learning.grow.bulk import in_bulk
+from rulewood.learning.grow.decimals import rounded_means
 from rulewood.learning.kernels.arrays import (
     FIRST,
     MEAN,
@@ -18,11 +21,11 @@ from rulewood.learning.kernels.arrays import (
 )
 from rulewood.learning.kernels.criteria import impurities
 from rulewood.learning.kernels.engine import Engine
-from rulewood.tree.counts import class_counts, number_counts, round_mean
+from rulewood.tree.counts import Counts, checked_counts, class_counts, number_counts
 from rulewood.tree.declarations import Target
 from rulewood.tree.nodes import Leaf
 from rulewood.tree.tallies import Tally
-from rulewood.tree.values import value_key
+from rulewood.tree.values import Value, literal, value_key
 
 _FAR = 1e100
 
@@ -151,22 +154,27 @@ class Totals:
         """The log loss of some shares, times the weight; a mean over targets."""
         return (self.tallies[:, FIRST:] * surprises).sum(axis=1) / len(self.targets)
 
-    def leaves(self, nodes: Array, decided: Array, target_sds: Sequence[float]) -> Iterator[Leaf]:
+    def leaves(self, nodes: Array, decided: Array, target_sds: Sequence[float]) -> list[Leaf]:
         """Some nodes as leaves, with their counts, rounded as they will be printed."""
         offsets, weights = channel_offsets(self.targets), self.weights[nodes]
-        values, brackets = [], []
+        values: list[Iterable[Value]] = []
+        brackets = []
         for index, target in enumerate(self.targets):
             own = decided[nodes, index]
             if target.classes is None:
-                values.append([round_mean(mean, target_sds[index]) for mean in own.tolist()])
-                variances = self.moments[nodes, SUM_OF_SQUARES, index] / np.where(
-                    weights, weights, 1
-                )
-                brackets.append(
-                    list(map(number_counts, weights.tolist(), np.sqrt(variances).tolist()))
-                )
+                values.append(map(literal, rounded_means(own, target_sds[index]).tolist()))
+                squares = self.moments[nodes, SUM_OF_SQUARES, index]
+                figures = np.array((weights, np.sqrt(squares / np.where(weights, weights, 1))))
             else:
-                values.append([target.classes[code] for code in (own - offsets[index]).tolist()])
-                counts = self.tallies[nodes, offsets[index] : offsets[index + 1]].tolist()
-                brackets.append([class_counts(target.classes, row) for row in counts])
-        return map(Leaf, zip(*values, strict=True), zip(*brackets, strict=True))
+                values.append(map(target.classes.__getitem__, (own - offsets[index]).tolist()))
+                figures = self.tallies[nodes, offsets[index] : offsets[index + 1]].T
+            # The many small leaves of a large tree have few different counts.
+            brackets.append(map(cache(partial(_bracket, target)), *figures.tolist()))
+        value = values[0] if len(values) == 1 else zip(*values, strict=True)
+        return in_bulk(Leaf, len(nodes), value=value, counts=zip(*brackets, strict=True))
+
+
+def _bracket(target: Target, *figures: float) -> Counts:
+    if target.classes is None:
+        return checked_counts(number_counts(*figures))
+    return checked_counts(class_counts(target.classes, figures))

@@ -121,7 +121,7 @@ class Tracer(Watcher):
         return list(CRITERIA)[self.plan.rules.criterion].replace("_", " ")
 
     def grown(self, whole: Sketch, unsplit: Array) -> None:
-        leaves = list(leaves_from(self.training, whole, np.arange(len(whole))))
+        leaves = leaves_from(self.training, whole, np.arange(len(whole)))
         impure = (
             impurity_of(self.training, whole.tallies, self.plan.rules.criterion) * self.plan.unit
         )

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-NO_FLOATS = np.empty(0)
+NO_FLOATS, NO_INTEGERS = np.empty(0), np.empty(0, np.int64)
+NOT_NEGATIVE = 2**62 - 1  # a mask that spares Numba its test for an index from the end
 
 # A *tally* sums some rows in a vector of channels: three fixed ones, then one for each class of
 # each target, or one for each numeric target (the weighted sum of its residuals).
@@ -32,6 +33,7 @@ class Grid(NamedTuple):
     """The features. Each value is in one of 255 ordered bins, or in bin 0 if it is missing."""
 
     bins: Array  # uint8 [feature, row]; for a category of at most 255 levels, its code
+    bins_by_row: Array  # uint64 [block, row]: the bins of the numbers among eight features
     bin_count: Array
     lowest: Array  # [feature, bin]: the range of the values in each bin
     highest: Array
@@ -102,6 +104,7 @@ class Scratch(NamedTuple):
     """One thread's working memory."""
 
     histogram: Array  # [bin or category, channel]
+    cells: Array  # the same, flat
     tallies: Array  # [name in criteria.py, channel]
     bounds: Array  # [bin]: no cut in or before the bin gains more
     codes: Array  # [group]: the level of each row of the histogram

@@ -1,9 +1,10 @@
 """Each feature's best split at each node of a batch."""
 
-from rulewood.kernels import borrowing
+from typing import NamedTuple
+
+from rulewood.kernels import borrowing, inlined
 from rulewood.learning.kernels.arrays import (
     GAIN,
-    NO_GAIN,
     Array,
     Batch,
     Grid,
@@ -15,69 +16,76 @@ from rulewood.learning.kernels.arrays import (
 from rulewood.learning.kernels.cuts import best_cut
 from rulewood.learning.kernels.subsets import best_category_split
 
-FLOOR, TOLERANCE, MARGIN = range(3)  # the rows of `limits`, which has a column for each node
+# The rows of `limits`, which has a column for each node. A later feature is of no interest unless
+# it gains TO_OVERTAKE more than the leader.
+FLOOR, TOLERANCE, MARGIN, TO_OVERTAKE, LIMITS = range(5)
+_ROUNDING = 1.0001  # of a bound
+
+
+class Order(NamedTuple):
+    """What to search. Each node's leader goes first, and may spare other features the search."""
+
+    features: Array
+    leaders: Array  # [node]: a feature or -1; empty if there are none
+    bounds: Array  # [feature, node]: it gains no more; needed with leaders and features
+
+
+@inlined
+def _is_spared(
+    feature: int, node: int, leader: int, bounds: Array, limits: Array, reports: Array
+) -> bool:
+    bound = bounds[feature, node]
+    if feature == leader or bound * _ROUNDING < limits[FLOOR, node]:
+        return True
+    return 0 <= leader < feature and bound < reports[leader, node, GAIN] + limits[TO_OVERTAKE, node]
 
 
 @borrowing
 def find_candidates(
     grid: Grid,
-    features: Array,
     batch: Batch,
     labels: Labels,
     tallies: Array,
     rules: Rules,
     limits: Array,
+    order: Order,
     scratch: Scratch,
     reports: Array,
+    listed: Array,
+    listed_at: Array,
     thread: int,
     threads: int,
 ) -> None:
-    """Do one thread's part of `reports[feature, node]`.
+    """Do one thread's part of `reports[feature, node]`, whose gains begin as NO_GAIN.
 
     A number is not searched to the end if another has beaten it by more than the node's margin;
     in a rough search, if it falls that far short of the least that the average gain can be.
     Threads share the floors without a lock: a lost update costs time, and changes no result.
+    If `listed` has room, a node's subset is put there from `listed_at[0, node]`, and its length in
+    `listed_at[1, node]`.
     """
-    for position in range(len(features)):
-        feature = features[position]
+    features, leaders, bounds = order
+    for position in range(-1 if len(leaders) else 0, len(features)):
         for node in range((thread + position) % threads, len(batch.starts), threads):
+            feature = leaders[node] if position < 0 else features[position]
+            if feature < 0 or (
+                position >= 0
+                and len(leaders)
+                and _is_spared(feature, node, leaders[node], bounds, limits, reports)
+            ):
+                continue
             start, report = batch.starts[node], reports[feature, node]
             rows, floor = batch.rows[start : batch.ends[node]], limits[FLOOR, node]
             at = NodeSearch(
                 rows, labels, start, tallies[node], rules, floor, limits[TOLERANCE, node]
             )
-            report[GAIN] = NO_GAIN
             if grid.levels[feature]:
-                best_category_split(grid, feature, at, scratch, report, scratch.codes[:0])
+                room = listed[listed_at[0, node] :] if len(listed) else listed
+                count = best_category_split(grid, feature, at, scratch, report, room)
+                if len(listed):
+                    listed_at[1, node] = count
                 continue
             best_cut(grid, feature, at, scratch, report)
             to_beat = report[GAIN] / len(features) if rules.rough else report[GAIN]
             if to_beat - limits[MARGIN, node] > limits[FLOOR, node]:
                 limits[FLOOR, node] = to_beat - limits[MARGIN, node]
-
-
-@borrowing
-def list_subsets(
-    grid: Grid,
-    chosen: Array,
-    batch: Batch,
-    labels: Labels,
-    tallies: Array,
-    rules: Rules,
-    limits: Array,
-    scratch: Scratch,
-    reports: Array,
-    listed: Array,
-    listed_ends: Array,
-) -> None:
-    """Search the chosen categories again, and write down their subsets one after another."""
-    end = 0
-    for node in range(len(chosen)):
-        feature, start = chosen[node], batch.starts[node]
-        if feature >= 0 and grid.levels[feature]:
-            rows = batch.rows[start : batch.ends[node]]
-            at = NodeSearch(rows, labels, start, tallies[node], rules, 0.0, limits[TOLERANCE, node])
-            end += best_category_split(
-                grid, feature, at, scratch, reports[feature, node], listed[end:]
-            )
-        listed_ends[node] = end

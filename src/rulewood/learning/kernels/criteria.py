@@ -5,7 +5,7 @@ Impurities are multiplied by the weight, so that they add up, and are summed ove
 
 import math
 
-from rulewood.kernels import borrowing, inlined
+from rulewood.kernels import borrowing, inlined, subroutine
 from rulewood.learning.kernels.arrays import (
     ENTROPY,
     ERROR,
@@ -23,7 +23,7 @@ from rulewood.learning.kernels.tallies import add, clear, copy
 TOTAL, MEANS, SCALES, LEFT, RIGHT, TRIAL, TALLIES = range(7)
 
 
-@borrowing
+@subroutine
 def impurity(tally: Array, criterion: int, offsets: Array) -> float:
     weight = tally[WEIGHT]
     if weight <= 0:

@@ -209,7 +209,7 @@ def best_cut(grid: Grid, feature: int, at: NodeSearch, scratch: Scratch, report:
     work, bins, bin_count = scratch.tallies, grid.bins[feature], grid.bin_count[feature]
     shift = _coarseness(bin_count, len(at.rows), len(at.tally) - FIRST)
     histogram = scratch.histogram[: ((bin_count - 1) >> shift) + 2]
-    fill_histogram(histogram, bins, shift, at.labels, at.rows, at.start)
+    fill_histogram(histogram, scratch.cells, bins, shift, at.labels, at.rows, at.start)
     parent = prepare(histogram, at.tally, work, at.rules)
     if math.isnan(parent):
         return

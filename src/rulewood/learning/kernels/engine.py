@@ -12,9 +12,9 @@ from rulewood.learning.kernels.arrays import Array
 from rulewood.learning.kernels.candidates import find_candidates
 
 SMALL_TABLE = 5_000  # cells; uncompiled, one tree takes about as long as loading Numba would
-_PATIENCE = 20 * SMALL_TABLE  # a process that learns more cells than this is better off compiled
+_WORTH_COMPILING = 200 * SMALL_TABLE  # and so much work about as long as compiling would
 _WORTH_A_THREAD = 150_000  # steps of about a nanosecond each
-_uncompiled_cells = [0]
+_work = [0]  # cells times trees, so far
 
 
 @frozen
@@ -27,26 +27,39 @@ class Engine:
         return (compiled(kernel) if self.compiled else kernel)(*arguments)
 
     def threads_for(self, steps: float) -> int:
-        return max(1, min(thread_count(), int(steps / _WORTH_A_THREAD))) if self.compiled else 1
+        if not self.compiled or steps < 2 * _WORTH_A_THREAD:
+            return 1
+        return min(thread_count(), int(steps / _WORTH_A_THREAD))
 
-    def run_over(self, kernel: Callable[..., Any], steps: Array, *arguments: Any) -> None:
-        """Run a kernel whose last two arguments are a range of nodes, on all cores."""
-        threads = self.threads_for(steps.sum())
+    def run_over(
+        self,
+        kernel: Callable[..., Any],
+        steps: Array,
+        *arguments: Any,
+        scratch: Callable[[], object] | None = None,
+    ) -> None:
+        """Run a kernel whose last two arguments are a range of nodes, on all cores.
+
+        Before those it gets working memory of its own, if `scratch` makes that.
+        """
+
+        def run(nodes: tuple[int, int]) -> None:
+            self.run(kernel, *arguments, *([scratch()] if scratch else ()), *nodes)
+
+        threads = self.threads_for(total := steps.sum())
         if threads == 1:
-            self.run(kernel, *arguments, 0, len(steps))
+            run((0, len(steps)))
             return
-        done = np.cumsum(steps) - steps / 2
-        ends = np.searchsorted(done, np.linspace(0, steps.sum(), 4 * threads + 1)[1:-1]).tolist()
-        ranges = pairwise(sorted({0, *ends, len(steps)}))
-        in_parallel(lambda nodes: self.run(kernel, *arguments, *nodes), ranges)
+        done = steps.cumsum() - steps / 2
+        ends = done.searchsorted(np.arange(1, 4 * threads) * (total / 4 / threads)).tolist()
+        in_parallel(run, pairwise(sorted({0, *ends, len(steps)})), threads)
 
 
 def engine_for(cells: int, trees: int = 1) -> Engine:
-    """Small tables never wait for the compiler, and load its work only if that pays."""
-    _uncompiled_cells[0] += cells
-    if cells > SMALL_TABLE or _uncompiled_cells[0] > _PATIENCE:
-        _uncompiled_cells[0] += _PATIENCE
+    """Kernels are loaded once this process's work would have paid for it, and compiled likewise."""
+    _work[0] += cells * trees
+    large = cells > SMALL_TABLE or _work[0] > _WORTH_COMPILING
+    if large or (_work[0] > SMALL_TABLE and is_compiled(find_candidates)):
+        _work[0] += _WORTH_COMPILING
         return Engine(compiled=True)
-    if cells * trees > SMALL_TABLE and is_compiled(find_candidates):
-        return engine_for(cells * trees)
     return Engine(compiled=False)

@@ -8,6 +8,7 @@ from rulewood.kernels import borrowing, inlined, peek
 from rulewood.learning.kernels.arrays import Array, Grid
 
 MOST_BINS = 255
+LANES = 8  # features in a block of `Grid.bins_by_row`
 FLOAT64, FLOAT32, INT64, CODE8, CODE32 = range(5)
 STORAGE = {
     np.dtype(np.float64): FLOAT64,
@@ -104,7 +105,9 @@ def choose_edges(samples: Array, edges: Array, hints: Array, bin_count: Array) -
 
 
 @inlined
-def _bin_block(grid: Grid, feature: int, edges: Array, hints: Array, start: int, end: int) -> None:
+def _bin_block(
+    grid: Grid, feature: int, edges: Array, hints: Array, lanes: Array, start: int, end: int
+) -> None:
     column, bins = column_of(grid, feature), grid.bins[feature, start:end]
     lowest, highest = grid.lowest[feature], grid.highest[feature]
     ruler = _ruler(edges, grid.bin_count[feature], len(hints))
@@ -115,37 +118,72 @@ def _bin_block(grid: Grid, feature: int, edges: Array, hints: Array, start: int,
         if edges[passed] < value:
             passed = count_below(edges[:MOST_BINS], value)
         bins[index] = found = (passed + 1) * int(value == value) & 0xFF  # noqa: PLR0124
+        lanes[index * LANES] = found
         lowest[found] = value if value < lowest[found] else lowest[found]
         highest[found] = value if value > highest[found] else highest[found]
 
 
 @borrowing
-def fill_bins(grid: Grid, edges: Array, hints: Array, start: int, end: int) -> None:
-    """Bin the numbers of some rows, and widen each bin's range to hold them."""
-    for block in range(start, end, _BLOCK):
+def fill_bins(grid: Grid, edges: Array, hints: Array, by_row: Array, start: int, end: int) -> None:
+    """Bin the numbers of some rows, and widen each bin's range to hold them.
+
+    `by_row` is the bytes of `grid.bins_by_row`.
+    """
+    for first in range(start, end, _BLOCK):
+        last = min(first + _BLOCK, end)
         for feature in range(len(edges)):
             if not grid.levels[feature]:
-                _bin_block(
-                    grid, feature, edges[feature], hints[feature], block, min(block + _BLOCK, end)
-                )
+                lanes = by_row[feature // LANES, first * LANES + feature % LANES :]
+                _bin_block(grid, feature, edges[feature], hints[feature], lanes, first, last)
 
 
-@borrowing
-def find_neighbours(grid: Grid, feature: int, cuts: Array, nearest: Array, spans: Array) -> None:
-    """For sorted cuts, the least and the greatest of the column's values between each two.
+@inlined
+def _note_neighbour(value: float, passed: int, below: Array, above: Array) -> None:
+    """A value is above `passed` of the cuts."""
+    if passed < len(below):
+        below[passed] = max(below[passed], value)
+    if passed:
+        above[passed - 1] = min(above[passed - 1], value)
 
-    `spans[bin]` gets the range of the cuts that pass through the bin. Only those bins are read.
-    """
+
+@inlined
+def _neighbours(
+    grid: Grid, feature: int, cuts: Array, below: Array, above: Array, spans: Array
+) -> None:
+    """`spans[bin]` gets the range of the cuts that pass through the bin. Only those are read."""
+    spans[0, 0], spans[0, 1], divided = 0, 0, False
     for found in range(1, grid.bin_count[feature] + 1):
         for end, value in enumerate((grid.lowest[feature, found], grid.highest[feature, found])):
             spans[found, end] = passed = count_below(cuts, value)
-            nearest[passed, 0] = min(nearest[passed, 0], value)
-            nearest[passed, 1] = max(nearest[passed, 1], value)
+            _note_neighbour(value, passed, below, above)
+        divided |= spans[found, 0] < spans[found, 1]
     column, bins = column_of(grid, feature), grid.bins[feature]
-    for row in range(len(bins)):
+    for row in range(len(bins) if divided else 0):
         first, last = spans[bins[row], 0], spans[bins[row], 1]
         if first < last:
             value = value_at(column, row)
-            passed = first + count_below(cuts[first:last], value)
-            nearest[passed, 0] = min(nearest[passed, 0], value)
-            nearest[passed, 1] = max(nearest[passed, 1], value)
+            _note_neighbour(value, first + count_below(cuts[first:last], value), below, above)
+    for index in range(1, len(cuts)):
+        below[index] = max(below[index], below[index - 1])
+        above[-1 - index] = min(above[-1 - index], above[-index])
+
+
+@borrowing
+def find_neighbours(
+    grid: Grid,
+    starts: Array,
+    cuts: Array,
+    below: Array,
+    above: Array,
+    spans: Array,
+    first: int,
+    last: int,
+) -> None:
+    """The column's nearest values at or below each cut, and above it, for a range of features.
+
+    A feature's cuts are sorted, at `starts[feature]:starts[feature + 1]`.
+    """
+    for feature in range(first, last):
+        own = slice(starts[feature], starts[feature + 1])
+        if starts[feature] < starts[feature + 1]:
+            _neighbours(grid, feature, cuts[own], below[own], above[own], spans)

@@ -2,8 +2,8 @@
 
 import math
 
-from rulewood.kernels import borrowing, inlined
-from rulewood.learning.kernels.arrays import Array, Batch, Grid, Splits
+from rulewood.kernels import borrowing, inlined, subroutine
+from rulewood.learning.kernels.arrays import NOT_NEGATIVE, Array, Batch, Grid, Splits
 from rulewood.learning.kernels.grid import column_of, count_below, value_at
 
 _EVERYWHERE = -1
@@ -57,7 +57,7 @@ def _by_cut(
     return missing
 
 
-@borrowing
+@subroutine
 def assign_branches(
     grid: Grid,
     splits: Splits,
@@ -95,7 +95,7 @@ def assign_branches(
         counts[branch] += missing if portions[branch] > 0 else 0
 
 
-@borrowing
+@subroutine
 def deal_entries(
     rows: Array,
     shares: Array,
@@ -106,6 +106,14 @@ def deal_entries(
     new_shares: Array,
 ) -> None:
     """Copy entries to their branches, in order. `places` moves from their starts to their ends."""
+    if len(places) == 2 and len(new_shares) == 0:  # in registers, rows need not wait for each other
+        left, right = places[0], places[1]
+        for index in range(len(rows)):
+            taken = int(branches[index])
+            new_rows[(left + taken * (right - left)) & NOT_NEGATIVE] = rows[index]
+            left, right = left + 1 - taken, right + taken
+        places[0], places[1] = left, right
+        return
     for index in range(len(rows)):
         branch = branches[index]
         if len(new_shares) == 0:

@@ -1,6 +1,6 @@
 """A stable sort by distribution, which takes about linear time on the values of one node."""
 
-from rulewood.kernels import borrowing, inlined
+from rulewood.kernels import inlined, subroutine
 from rulewood.learning.kernels.arrays import Scratch
 
 FEW = 16
@@ -38,7 +38,7 @@ def _distribute(scratch: Scratch, start: int, end: int, waiting: int) -> int:
     return waiting
 
 
-@borrowing
+@subroutine
 def sort_gathered(scratch: Scratch, count: int) -> None:
     """Sort the first finite keys of `values[0]`, and `order[0]` with them."""
     scratch.pending[0], scratch.pending[1] = 0, count

@@ -2,7 +2,7 @@
 
 import math
 
-from rulewood.kernels import borrowing, inlined
+from rulewood.kernels import inlined, subroutine
 from rulewood.learning.kernels.arrays import (
     CHOICES,
     CUT,
@@ -45,7 +45,10 @@ def _tally_groups(grid: Grid, feature: int, at: NodeSearch, scratch: Scratch) ->
     """Tally the missing values, then each level that the node has, in order; count those levels."""
     histogram, levels, groups = scratch.histogram, grid.levels[feature], 0
     if levels <= min(MOST_BINS, 4 * len(at.rows)):
-        fill_histogram(histogram[: levels + 1], grid.bins[feature], 0, at.labels, at.rows, at.start)
+        bins = grid.bins[feature]
+        fill_histogram(
+            histogram[: levels + 1], scratch.cells, bins, 0, at.labels, at.rows, at.start
+        )
         for code in range(1, levels + 1):
             if histogram[code, WEIGHT] > 0:
                 groups += 1
@@ -68,7 +71,7 @@ def _tally_groups(grid: Grid, feature: int, at: NodeSearch, scratch: Scratch) ->
     return groups
 
 
-@inlined
+@subroutine
 def _is_thin(
     group: Array, groups: int, few: float, at: NodeSearch, work: Array, parent: float
 ) -> bool:
@@ -223,7 +226,7 @@ def _best_subset(
     return best if orderable and not limited else _by_moves(groups, best, at, scratch, parent)
 
 
-@borrowing
+@subroutine
 def best_category_split(
     grid: Grid, feature: int, at: NodeSearch, scratch: Scratch, report: Array, listed: Array
 ) -> int:

@@ -1,9 +1,10 @@
 """Adding rows up: into one tally, into a histogram, and for every node of a batch."""
 
-from rulewood.kernels import borrowing, inlined
+from rulewood.kernels import borrowing, inlined, subroutine
 from rulewood.learning.kernels.arrays import (
     FIRST,
     MEAN,
+    NOT_NEGATIVE,
     SIZE,
     SQUARES,
     SUM_OF_SQUARES,
@@ -12,6 +13,8 @@ from rulewood.learning.kernels.arrays import (
     Batch,
     Labels,
 )
+
+_FEW_CLASSES = 4  # up to which a pass on vectors for each is faster than one pass for all
 
 
 @inlined
@@ -45,17 +48,17 @@ def add_entry(tally: Array, labels: Labels, entry: int, share: float) -> None:
         tally[SQUARES] += weight * residual * residual
 
 
-@borrowing
+@subroutine
 def fill_histogram(
-    histogram: Array, bins: Array, shift: int, labels: Labels, rows: Array, start: int
+    histogram: Array, cells: Array, bins: Array, shift: int, labels: Labels, rows: Array, start: int
 ) -> None:
     """Tally a node's rows by bin, with every `2 ** shift` bins taken together.
 
     Most of the time of learning is spent here, so the usual cases have loops of their own.
+    `cells` is the histogram's memory, flat.
     """
-    cells, width = histogram.reshape(histogram.size), histogram.shape[1]
-    end, rounding = start + len(rows), (1 << shift) - 1
-    clear(cells)
+    width, end, rounding = histogram.shape[1], start + len(rows), (1 << shift) - 1
+    clear(cells[: len(histogram) * width])
     if len(labels.sizes) or len(labels.channels) + len(labels.numbers) > 1:
         for index in range(len(rows)):
             add_entry(
@@ -67,9 +70,7 @@ def fill_histogram(
         channels = labels.channels[0, start:end]
         for index in range(len(rows)):
             cell = ((int(bins[rows[index]]) + rounding) >> shift) * width + int(channels[index])
-            cells[cell & 0xFFFFFFF] += (
-                weights[index] if weighted else 1.0
-            )  # the mask says "not negative"
+            cells[cell & NOT_NEGATIVE] += weights[index] if weighted else 1.0
         for tally in histogram:
             for channel in range(FIRST, width):
                 tally[WEIGHT] += tally[channel]
@@ -108,6 +109,20 @@ def _centre(numbers: Array, weights: Array) -> tuple[float, float]:
     return origin + offset, squares
 
 
+@inlined
+def _count_classes(tally: Array, channels: Array) -> None:
+    tally[SIZE] = tally[WEIGHT] = len(channels)
+    if len(tally) > FIRST + _FEW_CLASSES:
+        for channel in channels:
+            tally[channel] += 1
+        return
+    for channel in range(FIRST, len(tally)):
+        count = 0
+        for index in range(len(channels)):
+            count += int(channels[index] == channel)
+        tally[channel] = count
+
+
 @borrowing
 def summarise(
     table: Labels,
@@ -141,6 +156,4 @@ def summarise(
             for entry in range(start, end):
                 add_entry(tally, gathered, entry, 1.0)
         else:
-            tally[SIZE] = tally[WEIGHT] = end - start
-            for channel in gathered.channels[0, start:end]:
-                tally[channel] += 1
+            _count_classes(tally, gathered.channels[0, start:end])
