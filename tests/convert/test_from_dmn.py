@@ -175,3 +175,10 @@ def test_bad_documents_are_refused(load):
         load("<decision>")
     with pytest.raises(rw.RulewoodError, match="need each other"):
         load(decision("A", "B", "B"), decision("B", "A", "A"))
+
+
+def test_a_model_without_input_data_names_its_inputs_in_formulas(tmp_path):
+    logic = table(["abs(amount) / income"], [(">2", "1"), ("<=2", "0")])
+    (path := tmp_path / "a.dmn").write_text(f"<definitions>{decision('d', logic)}</definitions>")
+    rows = [{"amount": -9, "income": 3}, {"amount": 4, "income": 2}]
+    assert list(rw.predict(rw.from_dmn(path), rows)) == [1, 0]

@@ -180,3 +180,40 @@ def test_a_file_in_another_encoding_is_called_sql(cli, tmp_path):
     (path := tmp_path / "a.sql").write_bytes("CASE WHEN 年龄 < 18 THEN 1 END".encode("gbk"))
     result = cli("import", path)
     assert "if it is an SQL file, save it again with UTF-8" in result.err
+
+
+def test_a_script_of_sql_server_keeps_its_reasons(tmp_path):
+    (path := tmp_path / "a.sql").write_text(
+        "USE [risk]\nGO\nSET ANSI_NULLS ON\nGO\nCREATE VIEW v AS SELECT CASE\n"
+        "WHEN age < 21 THEN 1 -- too young\nELSE age + 2 /* the rest */ END AS d FROM t\nGO\n"
+    )
+    rules = "if age < 21 then 1  # too young\nelse age + 2  # the rest\n"
+    assert str(rw.from_sql(path, "sqlserver")).endswith(rules)
+
+
+@pytest.mark.parametrize(
+    ("test", "codes"),
+    [
+        ("a = NULL", ["null-comparison"]),
+        ("a NOT IN (1, NULL)", ["null-comparison"]),
+        ("a / b > 1", ["zero-divisor"]),
+        ("a IS DISTINCT FROM NULL OR a / NULLIF(b, 0) > 1", []),
+    ],
+)
+def test_surprising_sql_is_pointed_out(test, codes):
+    notes = []
+    rw.from_sql(f"CASE WHEN {test} THEN 1 ELSE 0 END", on_note=notes.append)
+    assert [note.code for note in notes] == codes
+
+
+@pytest.mark.parametrize(
+    ("read", "given", "said"),
+    [
+        (rw.from_sql, "risk/my policy.sql", "Path"),
+        (rw.parse, "loans.rules", "rw.load"),
+        (rw.from_dmn, "<definitions/>", "not its XML"),
+    ],
+)
+def test_a_path_and_a_text_are_not_taken_for_each_other(read, given, said):
+    with pytest.raises(rw.RulewoodError, match=said):
+        read(given)

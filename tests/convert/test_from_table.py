@@ -32,6 +32,14 @@ def imported(data, **options):
         ("-5--1", "-5 <= x <= -1"),
         (">=18 and <25", "18 <= x < 25"),
         ("65+", "x >= 65"),
+        ("18≤x<25", "18 <= x < 25"),
+        ("25 > x >= 18", "18 <= x < 25"),
+        ("x≥25", "x >= 25"),
+        ("60岁及以上", "x >= 60"),
+        ("18以下", "x <= 18"),
+        ("未满18周岁", "x < 18"),
+        ("18-60岁", "18 <= x <= 60"),
+        ('"a<b"', 'x == "a<b"'),
         ("<=12.3%", "x <= 0.123"),
         ("1,2, 3", "x in {1, 2, 3}"),
         ("not(1-3)", "x < 1 or x > 3"),
@@ -171,3 +179,48 @@ def test_our_tables_read_back_with_the_same_decisions(tmp_path, seed):
     back = exported(tree, tmp_path, "csv", first_match=seed % 2 == 0)
     for row, decision in decided_rows(tree, seed):
         assert agrees(rw.predict_one(back, row), decision)
+
+
+def drawn(text):
+    names, *rows = [line.split(",") for line in text.split("|")]
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("table", "target", "outputs", "code"),
+    [
+        ("age,decision,rate|<18,no,0|-,yes,0.07", None, ["decision", "rate"], "outputs"),
+        ("decision,age|no,<18|yes,-", None, ["decision"], "outputs"),
+        ("age,result,care|<18,positive,a|-,-,b", None, ["care"], "outputs"),
+        ("age,verdict,rate|<18,no,0|-,yes,0.07", "verdict,rate", ["verdict", "rate"], None),
+        ("age,verdict,job|<18,no,-|>=18,yes,fixed|>=18,no,-", "verdict", ["verdict"], None),
+        ("age,verdict,pay|<18,no,-|>=18,yes,>5", "verdict", ["verdict"], None),
+        ("job,verdict|fixed,a|Other,b", None, ["verdict"], "literal-text"),
+        ("job,verdict|fixed,a|not known,b", None, ["verdict"], "literal-text"),
+        ('job,verdict|fixed,a|"not fixed",b|"else",c', None, ["verdict"], None),
+        ("priority,hours|1,4|2,24", None, ["hours"], None),
+    ],
+)
+def test_the_roles_of_columns_and_words(table, target, outputs, code):
+    tree, notes = imported(drawn(table), target=target)
+    assert [it.name for it in tree.targets] == outputs
+    assert [it.code for it in notes if it.code not in ("gap", "overlap")] == [code] * bool(code)
+
+
+@pytest.mark.parametrize(
+    ("table", "target", "said"),
+    [
+        ("age,verdict,limit|<18,no,0|>=18,yes,500", "verdict", "--target verdict --target limit"),
+        ("min_score,max_score,band|0,599,a|600,,b", None, "two ends"),
+        ("score from,score to,band|0,599,a|600,999,b", None, "two ends"),
+        ("priority,age,verdict|2,<18,a|1,<10,b", None, "order of the rules"),
+        ("job,verdict|student,a|not student,b", None, "row 3, column `job`"),
+        ("job,verdict|fixed,a|fixed or retired,b", None, "`A, B` for either"),
+        ("job,verdict|fixed,a|else,b", None, "may be a test or text"),
+        ("age,verdict|18<=years<25,a|years>=25,b", None, "row 2, column `age`"),
+    ],
+)
+def test_a_table_that_may_mean_two_things_is_refused(table, target, said):
+    with pytest.raises(rw.RulewoodError) as caught:
+        imported(drawn(table), target=target)
+    assert said in str(caught.value)

@@ -1,5 +1,6 @@
 """Text to tree."""
 
+import re
 from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any, TypeVar
@@ -36,6 +37,8 @@ def parse(text: str, name: str = "<text>") -> Tree:
             f"`parse` takes the rules as text, but got a {type(text).__name__}. "
             "To read a file, use rw.load(path)."
         )
+    if text.endswith(".rules") and not re.search(r"[\n#]", text):
+        raise RulewoodError(f"{text!r:.80} is the name of a file. To read it, use rw.load(path).")
     require_size(len(text), name)
     return _read(source_of(text, name), _tree)
 

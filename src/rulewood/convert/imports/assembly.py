@@ -1,5 +1,6 @@
 """From a tree for each output, and the values that they use, to one declared `Tree`."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import count
@@ -66,7 +67,8 @@ class Definitions:
 
 def picked(target: str | Sequence[str], known: Sequence[str], what: str) -> list[str]:
     """The outputs that `target=` names."""
-    names = [target] if isinstance(target, str) else list(target)
+    given = [target] if isinstance(target, str) else list(target)
+    names = [part for it in given for part in ([it] if it in known else re.split(", ?", str(it)))]
     for name in names or [""]:
         if name not in known:
             hint = did_you_mean(str(name), known)

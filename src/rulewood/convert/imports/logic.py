@@ -4,7 +4,6 @@ A `Logic` says only where something is true, so unknown and false are alike in i
 is built separately, with the opposite operator.
 """
 
-import operator
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -33,6 +32,7 @@ from rulewood.tree.conditions import (
     compared,
     membership,
 )
+from rulewood.tree.evaluate import OPERATIONS
 from rulewood.tree.formulas import (
     MISSING,
     Arithmetic,
@@ -47,8 +47,6 @@ from rulewood.tree.nodes import If, Leaf, Node
 from rulewood.tree.values import kind_of
 
 Logic = Condition | bool
-
-_NAMES = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 
 
 def both(parts: Iterable[Logic]) -> Logic:
@@ -73,7 +71,7 @@ def comparison(left: Formula, op: Operator, right: Formula) -> Logic:
         return compared(left, op, right)
     if kind_of(left) != kind_of(right):
         raise RulewoodError(f"{left!r} and {right!r} are of different types")
-    return getattr(operator, _NAMES[op])(left, right)
+    return OPERATIONS[op](left, right)
 
 
 def within(low: Formula, low_op: Operator, x: Formula, high_op: Operator, high: Formula) -> Logic:

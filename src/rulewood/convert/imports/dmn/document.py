@@ -15,7 +15,8 @@ def read_document(path: Any) -> Element:
     """The `definitions` element, without namespaces in its tags. No entity is ever expanded."""
     if not isinstance(path, str | os.PathLike):
         raise RulewoodError(f"a DMN file is named by its path, not by {type(path).__name__}.")
-    name = os.fspath(path)
+    if (name := os.fspath(path)).lstrip().startswith("<"):
+        raise RulewoodError("from_dmn takes the path of a file, not its XML. Save it first.")
     try:
         require_size(os.path.getsize(path), name, "a DMN file")
         with open(path, "rb") as stream:

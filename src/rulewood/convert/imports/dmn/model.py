@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
+from itertools import zip_longest
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -186,17 +187,22 @@ class _Model:
                 else "it has no logic"
             )
         for column in table.findall("input/inputExpression"):
-            text, kind = " ".join(text_of(column).split()), type_of(column)
-            # Some tools declare no input, and only name it here.
-            words = {*text.split(), text.partition(".")[0]}
-            if (
-                text not in self._names
-                and _NAME.fullmatch(text)
-                and words.isdisjoint([*self._names, *_KEYWORDS])
-            ):
-                self._add_input(text, kind)
+            self._add_undeclared(" ".join(text_of(column).split()), type_of(column))
         trees = table_trees(table, name, Feel(self._names), self._definitions, self._notify)
         names = [name_of(it) for it in table.findall("output")] if trees[1:] else [""]
         if len(set(names)) < len(names):
             raise RulewoodError("its outputs need different names")
         return dict(zip(names, trees, strict=True))
+
+    def _add_undeclared(self, text: str, kind: str) -> None:
+        """Some tools declare no input, and only name it in a table's heading."""
+        words = {*text.split(), text.partition(".")[0]}
+        if _NAME.fullmatch(text):
+            if text not in self._names and words.isdisjoint([*self._names, *_KEYWORDS]):
+                self._add_input(text, kind)
+        elif self._root.find("inputData") is None:
+            tokens = Feel(self._names).tokens(text)
+            for token, after in zip_longest(tokens, tokens[1:]):
+                is_call = after is not None and after.text == "("
+                if token.kind == "word" and not is_call and token.text not in self._decisions:
+                    self._add_input(token.text, "")

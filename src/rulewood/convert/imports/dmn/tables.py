@@ -12,7 +12,7 @@ from rulewood.convert.imports.dmn.document import text_of
 from rulewood.convert.imports.dmn.feel import Feel
 from rulewood.convert.imports.logic import Logic, absent, both, either, first_match, untrue
 from rulewood.convert.imports.tables.cells import items_of
-from rulewood.convert.imports.tables.coverage import Coverage, example_text
+from rulewood.convert.imports.tables.coverage import Coverage, such_as
 from rulewood.convert.imports.tables.hit_policies import Row, collected, first_hit
 from rulewood.errors import RulewoodError
 from rulewood.notes import Note, OnNote
@@ -129,7 +129,7 @@ def _clashes(
         more = f", as do {len(pairs) - 1:,} more pairs" if pairs[1:] else ""
         said = (
             f"rules {rows[one].number} and {rows[other].number} of `{name}` overlap on inputs"
-            f"{example_text(example)}{more}. That breaks the hit policy {policy}, "
+            f"{such_as(example)}{more}. That breaks the hit policy {policy}, "
             "so they get `missing`"
         )
         notify(Note("overlap", said, important=True, details=example))

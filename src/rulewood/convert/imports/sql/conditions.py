@@ -48,6 +48,11 @@ _COMPARISONS: dict[type, Operator] = {
     exp.GTE: ">=",
 }
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_NULL = "in `{}`, nothing equals NULL or differs from it, so the rules leave that out. Use IS NULL"
+_ZERO = (
+    "in DuckDB `{}` is infinite where a divisor is 0, so the rules test that too. "
+    "For another database, give `--dialect NAME` (`dialect=`)"
+)
 
 
 class Reader(Values):
@@ -108,6 +113,9 @@ class Reader(Values):
     def _sides(self, *nodes: Sql) -> list[Any]:
         """Values to compare. '2024-01-31' is a date, unless one of them is cast to text."""
         values = list(map(self.value, nodes))
+        for null in [it for it in nodes if type(it) is exp.Null]:
+            if not isinstance(null.parent, exp.NullSafeEQ | exp.NullSafeNEQ | exp.Nullif):
+                self.doubt("null-comparison", null.parent, _NULL)
         texts = [it for it in values if isinstance(it, str)]
         if texts and all(map(_DATE.fullmatch, texts)):
             domains = [self.definitions.domains.get(it.name) for it in values if type(it) is Ref]
@@ -125,6 +133,8 @@ class Reader(Values):
         left, right = self.infinities.of(first), self.infinities.of(second)
         if left and right:
             raise self.refusal(first.parent, REMEDY)
+        if left or right:
+            self.doubt("zero-divisor", first if left else second, _ZERO)
         if left:
             return either([finite, left.passes(op, self.value(second))])
         return either([finite, right.passes(MIRRORED[op], self.value(first))]) if right else finite

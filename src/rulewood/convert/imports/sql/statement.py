@@ -1,5 +1,7 @@
 """A `CASE`, or a `SELECT` that holds some, as rules."""
 
+import logging
+import os
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -16,13 +18,21 @@ from rulewood.convert.imports.sql.links import Link, Links, Sql
 from rulewood.errors import RulewoodError
 from rulewood.notes import Note, OnNote, notifier
 from rulewood.text.parser import require_size
+from rulewood.text.storage import read_text
 from rulewood.tree.declarations import Text
 from rulewood.tree.nodes import Tree
 from rulewood.tree.schema import UNDECLARED_TARGET
 
+logging.getLogger("sqlglot").addHandler(logging.NullHandler())  # what it cannot read, we refuse
+
+_CHOICE = re.compile(r"\b(?:CASE|SELECT)\s", re.IGNORECASE)
+_SCRIPT_LINE = re.compile(  # of a script that SQL Server's tools save
+    r"(?im)^[ \t]*(?:GO|USE \S+|SET (?:ANSI_NULLS|QUOTED_IDENTIFIER) ON);?[ \t\r]*$"
+)
+
 
 def from_sql(
-    text: str,
+    text: str | os.PathLike[str],
     dialect: str = "duckdb",
     *,
     target: str | Sequence[str] | None = None,
@@ -33,18 +43,26 @@ def from_sql(
     Each column of a `SELECT` that holds a `CASE` or an `IF` is a target, or else those that
     `target` names. What rules cannot say is refused by name.
     """
+    if isinstance(text, os.PathLike):
+        text = read_text(text, "an SQL file")
     if not isinstance(text, str):
         raise RulewoodError(f"from_sql takes the SQL as text, not a {type(text).__name__}.")
+    if re.fullmatch(r"[^\n'\"(*]*\.(sql|txt)\s*", text, re.IGNORECASE) and not _CHOICE.search(text):
+        raise RulewoodError(
+            f"{text!r:.80} is the name of a file. Give its text, or a pathlib.Path."
+        )
     require_size(len(text), "the SQL", "one statement")
     dialect, notify = dialect_named(dialect).name, notifier(on_note)
     try:
         with collector_paused():
             statement = _statement(text.removeprefix("\ufeff"), dialect)
-            tree = _tree(statement, text, dialect, target)
+            tree, doubts = _tree(statement, text, dialect, target)
     except RecursionError:
         raise RulewoodError(
             "the SQL is nested too deeply. Write `ELSE CASE WHEN` as one more `WHEN`."
         ) from None
+    for code, said in doubts.items():
+        notify(Note(code, said, important=True))
     if isinstance(statement, exp.Select) and statement.args.get("where"):
         notify(Note("where", "left out the WHERE clause: the rules decide every row", True))
     folds = dialect in ("mysql", "tsql") and not re.search("AS BINARY|_BIN", text, re.IGNORECASE)
@@ -56,7 +74,7 @@ def from_sql(
 
 def _statement(text: str, dialect: str) -> Sql:
     try:
-        parsed = sqlglot.parse(text, read=dialect)
+        parsed = sqlglot.parse(_SCRIPT_LINE.sub(";", text) if dialect == "tsql" else text, dialect)
     except SqlglotError as error:
         if "recursion depth" in str(error):
             raise RecursionError from None
@@ -91,7 +109,9 @@ def _name_key(dialect: str) -> Callable[[Sql], str]:
     return lambda word: key(word.name, bool(word.args.get("quoted")))
 
 
-def _tree(statement: Sql, text: str, dialect: str, target: str | Sequence[str] | None) -> Tree:
+def _tree(
+    statement: Sql, text: str, dialect: str, target: str | Sequence[str] | None
+) -> tuple[Tree, dict[str, str]]:
     key = _name_key(dialect)
     links = Links(text, key)
     outputs = links.outputs(statement)
@@ -112,7 +132,7 @@ def _tree(statement: Sql, text: str, dialect: str, target: str | Sequence[str] |
     reader = Reader(dialect, links, key, definitions, {it.name for it in wanted})
     headings = Definitions()
     roots = {headings.free(it.name or UNDECLARED_TARGET): reader.tree(it.node) for it in wanted}
-    return assembled(roots, definitions)
+    return assembled(roots, definitions), reader.doubts
 
 
 def _decides(output: Link, links: Links) -> bool:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Container
 from datetime import date
 
+from attrs import evolve
 from sqlglot import exp
 
 from rulewood.convert.imports.assembly import DOMAINS, Definitions
@@ -25,7 +26,8 @@ from rulewood.convert.imports.sql.infinities import REMEDY, Infinities
 from rulewood.convert.imports.sql.links import Link, Links, Sql, function_name
 from rulewood.errors import RulewoodError
 from rulewood.tree.formulas import MISSING, Formula, Operand, Ref
-from rulewood.tree.nodes import Node
+from rulewood.tree.nodes import Leaf, Node
+from rulewood.tree.source import Comments
 from rulewood.tree.values import Kind, literal
 
 _FUNCTIONS = {exp.Abs: "abs", exp.Floor: "floor", exp.Ceil: "ceil", exp.Round: "round"}
@@ -49,6 +51,7 @@ class Values:
         self.infinities = Infinities(self)
         self._columns: dict[str, Ref] = {}
         self._tables: dict[str, str] = {}
+        self.doubts: dict[str, str] = {}  # what the user should be told, by its code
         self._named: dict[int, Formula] = {}
 
     def truth(self, node: Sql, wanted: bool = True) -> Logic:
@@ -59,12 +62,19 @@ class Values:
 
     def refusal(self, node: Sql, why: str = "") -> RulewoodError:
         """Names a part of the SQL, and its line."""
+        why = why or "rules have nothing like it. Compute it as a column, and test that"
+        return RulewoodError(self._about(node, "cannot import `{}`: ") + f"{why}.")
+
+    def doubt(self, code: str, node: Sql, wording: str) -> None:
+        """Keep the first remark of each kind. In `wording`, `{}` stands for the SQL."""
+        if code not in self.doubts:
+            self.doubts[code] = self._about(node, wording)
+
+    def _about(self, node: Sql, wording: str) -> str:
         lines = [it.meta["line"] for it in node.walk() if "line" in it.meta]
         text = node.sql(self.dialect, comments=False)
-        shown = text if len(text) <= 80 else f"{text[:79]}…"
-        why = why or "rules have nothing like it. Compute it as a column, and test that"
         place = f"line {min(lines)}: " if lines else ""
-        return RulewoodError(f"{place}cannot import `{shown}`: {why}.")
+        return place + wording.format(text if len(text) <= 80 else f"{text[:79]}…")
 
     def tree(self, node: Sql) -> Node:
         """An expression as a tree, which for a CASE has no limit on its size."""
@@ -78,10 +88,20 @@ class Values:
         ):
             return branch(self.value(node))
         arms = [
-            (self.equal(node.this, when) if node.this else self.truth(when), self.tree(then))
+            (self.equal(node.this, when) if node.this else self.truth(when), self._arm(then))
             for when, then in arms_of(node)
         ]
-        return first_match(arms, self.tree(node.args.get("default") or exp.Null()))
+        return first_match(arms, self._arm(node.args.get("default") or exp.Null()))
+
+    def _arm(self, result: Sql) -> Node:
+        """A comment after a result is most often the reason for it."""
+        last = result
+        while isinstance(last, exp.Binary):
+            last = last.expression
+        if isinstance(node := self.tree(result), Leaf) and last.comments:
+            said = " ".join(" ".join(last.comments).split())
+            return evolve(node, comments=Comments(beside=f"# {said}"))
+        return node
 
     def value(self, node: Sql) -> Formula:
         """An expression as a formula, with `MISSING` for NULL."""

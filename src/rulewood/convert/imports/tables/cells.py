@@ -13,7 +13,7 @@ from rulewood.convert.imports.logic import (
     either,
     within,
 )
-from rulewood.tree.conditions import OPPOSITE, Operator
+from rulewood.tree.conditions import MIRRORED, OPPOSITE, Operator
 from rulewood.tree.formulas import MISSING, Formula
 
 Bounds = list[tuple[Operator, Formula]]  # all must hold
@@ -90,6 +90,7 @@ def _passed(subject: Formula, bounds: Bounds, negated: bool, missing_differs: bo
         return alike(subject, first, negated=(op == "!=") != negated)
     if negated:
         return either(comparison(subject, OPPOSITE[op], limit) for op, limit in bounds)
-    if rest and op[0] == ">" and rest[0][0][0] == "<":
-        return within(first, "<=" if op == ">=" else "<", subject, *rest[0])
+    if rest and {op[0], rest[0][0][0]} == {"<", ">"}:
+        (op, low), upper = bounds[:: 1 if op[0] == ">" else -1]
+        return within(low, MIRRORED[op], subject, *upper)
     return both(comparison(subject, op, limit) for op, limit in bounds)

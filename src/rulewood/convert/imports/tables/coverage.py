@@ -19,7 +19,7 @@ from rulewood.reason.solver.examples import Example, example_on
 from rulewood.reason.solver.path import path_of
 from rulewood.reason.solver.sets import PRESENT, Cuts, intervals, meet
 from rulewood.reason.solver.space import space_of
-from rulewood.text.printer import formula_text, name_text
+from rulewood.text.diagnostics import example_text
 from rulewood.tree.nodes import Leaf, Tree
 from rulewood.tree.values import value_key
 
@@ -137,13 +137,9 @@ class Coverage:
         return None
 
 
-def example_text(example: Example | None) -> str:
+def such_as(example: Example | None) -> str:
     """`, such as age = 18, job = fixed`, or nothing."""
-    said = [
-        f"{name_text(name)} " + ("is missing" if value is None else f"= {formula_text(value)}")
-        for name, value in (example or {}).items()
-    ]
-    return f", such as {', '.join(said)}" if said else ""
+    return f", such as {example_text(example)}" if example else ""
 
 
 def _tests_tree(rows: Sequence[Row], definitions: Definitions) -> Tree:

@@ -8,10 +8,10 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
-from rulewood.convert.imports.assembly import picked
 from rulewood.convert.imports.logic import Logic
 from rulewood.convert.imports.tables.cells import Bounds, cell_test, interval, items_of
 from rulewood.convert.imports.tables.hit_policies import Row
+from rulewood.convert.imports.tables.roles import roles_of
 from rulewood.errors import RulewoodError, listing
 from rulewood.notes import Note, OnNote
 from rulewood.tree.formulas import MISSING, Formula, Ref
@@ -19,8 +19,6 @@ from rulewood.tree.values import literal, lookalike_key
 
 Body = Sequence[tuple[int, Sequence[str]]]  # each row's number in the sheet, and its cells
 
-_NAMES = re.compile(r"#|no\.?|id|rule( ?(#|no\.?|id|name))?|序号|编号|规则(编号|名称?)?")
-_REMARKS = re.compile(r"(note|comment|remark|description|annotation)s?|备注|说明")
 _ANYTHING = ("*", "any", "任意", "不限")
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
     "、【】“”\u3000\xa0−–—〜", ',[]""  ---~'
@@ -35,8 +33,17 @@ _RANGE = re.compile(rf"({_END})\s*(?:-|~|\.\.|to|至|到)\s*({_END})")
 _BRACKETED = re.compile(rf"([\[(])\s*({_END})\s*[,;~]\s*({_END})\s*([\])])")
 _TWO_LIMITS = re.compile(rf"([<>]=?)\s*({_END})\s*(?:and|AND|&|且)?\s*([<>]=?)\s*({_END})")
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?![\d,])")
-_ORDERING = re.compile(
-    rf"<(?!>)|>|{_RANGE.pattern}$|{_NUMBER}\+$|[\[(\]].*\d.*(\.\.|,).*\d.*[\])\[]$"
+_ORDERING = re.compile(rf"{_RANGE.pattern}$|{_NUMBER}\+$|[\[(\]].*\d.*(\.\.|,).*\d.*[\])\[]$")
+_BEFORE = {"大于": ">", "超过": ">", "高于": ">", "大于等于": ">=", "不低于": ">="}
+_BEFORE |= {"小于": "<", "低于": "<", "未满": "<", "小于等于": "<=", "不超过": "<="}
+_AFTER = {"以上": ">=", "以下": "<=", "以内": "<="}  # each includes its number, as in law
+_OTHERWISE = re.compile(
+    r"else|otherwise|(all|any) others?|(any|every)thing else|否则|其余|其他情况"
+)
+_OTHER = re.compile(r"others?|其[他它]")
+_JOINING = re.compile(r"^(?:not|except) +(?!\()|^不是| or |或者?")
+_TEXT_TESTS = (
+    "Write `A, B` for either, not(A) for all but A, and - for whatever the rows above leave"
 )
 _HAN = re.compile(r"[\u3400-\u9fff]")
 
@@ -46,22 +53,9 @@ def drawn_rows(
 ) -> tuple[list[str], list[Row]]:
     """The outputs' names, and the rows."""
     cells = {name: [row[at].strip() for _, row in body] for at, name in enumerate(headings)}
-    asked = [] if target is None else picked(target, headings, "column")
-    spare = [name for name in headings if name not in asked]
-    remarks = [name for name in spare if _REMARKS.fullmatch(lookalike_key(name))]
-    naming = [
-        name
-        for name in spare[:1]
-        if _NAMES.fullmatch(lookalike_key(name)) and len({*cells[name]} - {"", "-"}) == len(body)
-    ]
-    used = [name for name in headings if name not in remarks + naming]
-    outputs = asked or used[-1:]
-    if len(used) <= len(outputs):
-        raise RulewoodError("a decision table needs a column for an input, and the decision.")
-    if remarks or naming:
-        notify(Note("labels", f"took {listing(naming + remarks)} for labels, not for inputs"))
+    inputs, outputs, naming, remarks = roles_of(cells, target, notify)
     numbers = [number for number, _ in body]
-    tests = [_tests(name, cells[name], numbers) for name in used if name not in outputs]
+    tests = [_tests(name, cells[name], numbers, notify) for name in inputs]
     results = [_results(name, cells[name], numbers) for name in outputs]
     blank = [""] * len(body)
     names = (
@@ -102,7 +96,7 @@ def _unquoted(text: str) -> str:
     return text[1:-1] if len(text) > 1 and text[0] == text[-1] == '"' else text
 
 
-def _tests(name: str, cells: Sequence[str], numbers: Sequence[int]) -> list[Logic]:
+def _tests(name: str, cells: Sequence[str], numbers: Sequence[int], notify: OnNote) -> list[Logic]:
     """A column has one type: the first that all its cells can be read as."""
     subject, failures = Ref(name), []
     for read in _number, _date, _boolean, None:
@@ -114,6 +108,8 @@ def _tests(name: str, cells: Sequence[str], numbers: Sequence[int]) -> list[Logi
                 failures.append((len(tests), cell, error))
                 break
         else:
+            if read is None:
+                _question_words(name, cells, numbers, notify)
             return [tests[cell] for cell in cells]
         if not isinstance(failures[-1][2], _Unreadable):
             failures = failures[-1:]
@@ -141,15 +137,54 @@ def _test(cell: str, subject: Ref, read: Callable[[str], Formula] | None) -> Log
         typed = cell[start : start + len(text)] if start >= 0 and _HAN.search(text) else text
         return typed if _unquoted(text) == text else typed[1:-1]
 
-    text = narrow.translate(_SIGNS)
+    text = _in_signs(narrow.translate(_SIGNS), subject.name, read is _number)
     if read is _number and "," in text:
         text = _without_thousands(text)
-    if read is None and any(_ORDERING.match(it) for it in _items(text)):
+    if read is None and any(map(_is_ordering, _items(text))):
         raise _Unreadable("text has no order")
     test = cell_test(text, subject, value, partial(_range, read=read) if read else lambda _: None)
     if test is False:
         raise RulewoodError("no value passes it")
     return test
+
+
+def _in_signs(text: str, name: str, is_number: bool) -> str:
+    """`>=18` for `x>=18` and `18岁以上`, and `>=18 <25` for `18<=x<25`."""
+    subject = rf"(?:[xX?]|{re.escape(name)})"
+    if found := re.fullmatch(rf"({_END})\s*([<>])(=?)\s*{subject}\s*([<>].*)", text):
+        text = f"{'>' if found[2] == '<' else '<'}{found[3]}{found[1]} {found[4]}"
+    text = re.sub(rf"^{subject}\s*(?=[<>=]|!=)", "", text)
+    if not is_number:
+        return text
+    text = re.sub(r"(?<=\d)\s*周?岁", "", text)
+    if found := re.fullmatch(rf"({_NUMBER})\s*及?({'|'.join(_AFTER)})", text):
+        return _AFTER[found[2]] + found[1]
+    return re.sub(rf"^({'|'.join(_BEFORE)})(?=\s*[-\d])", lambda word: _BEFORE[word[1]], text)
+
+
+def _is_ordering(item: str) -> bool:
+    value = re.sub("^<>", "", item).strip()
+    has_sign = _unquoted(value) == value and ("<" in value or ">" in value)
+    return has_sign or bool(_ORDERING.match(item))
+
+
+def _question_words(
+    name: str, cells: Sequence[str], numbers: Sequence[int], notify: OnNote
+) -> None:
+    """Text that reads like a test. `Other` and `not known` are also common categories."""
+    values = {lookalike_key(item) for cell in set(cells) for item in _items(cell)}
+    doubtful = []
+    for cell in dict.fromkeys(cells):
+        parts = _JOINING.split(key := lookalike_key(cell) if _unquoted(cell) == cell else "")
+        if _OTHERWISE.fullmatch(key) or (parts[1:] and not values.isdisjoint(filter(None, parts))):
+            raise RulewoodError(
+                f"row {numbers[cells.index(cell)]}, column `{name}`: `{cell:.80}` may be a test or "
+                f"text. {_TEXT_TESTS}; put quotes around text."
+            )
+        doubtful += [f"`{cell:.80}`"] if parts[1:] or _OTHER.fullmatch(key) else []
+    if doubtful:
+        said = f"took {listing(doubtful)} under `{name}` for that very text. {_TEXT_TESTS}"
+        notify(Note("literal-text", said, important=True))
 
 
 def _items(text: str) -> list[str]:

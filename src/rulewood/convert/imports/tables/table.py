@@ -8,7 +8,7 @@ from typing import Any
 from rulewood.collector import collector_paused
 from rulewood.convert.exports.decision_table import FIRST_MATCH
 from rulewood.convert.imports.assembly import Definitions, assembled
-from rulewood.convert.imports.tables.coverage import Coverage, example_text
+from rulewood.convert.imports.tables.coverage import Coverage, such_as
 from rulewood.convert.imports.tables.drawn import Body, drawn_rows
 from rulewood.convert.imports.tables.grid import Grid, grid_of
 from rulewood.convert.imports.tables.hit_policies import Row, first_hit
@@ -86,11 +86,11 @@ def _report(rows: Sequence[Row], notify: OnNote) -> None:
     for one, other in pairs[:_MOST_REPORTED]:
         first, second, example = rows[one], rows[other], coverage.example(one, other)
         differs = first.results != second.results
-        said = f"rows {first.number} and {second.number} overlap on inputs{example_text(example)}; "
+        said = f"rows {first.number} and {second.number} overlap on inputs{such_as(example)}; "
         said += f"row {first.number} wins" if differs else "they decide alike"
         notify(Note("overlap", said, differs, example))
     if len(pairs) > _MOST_REPORTED:
         notify(Note("overlap", "more rows overlap; `rulewood check` finds those that never win"))
     if not has_default and (example := coverage.gap()) is not None:
-        said = f"no row covers some inputs{example_text(example)}; they get `missing`"
+        said = f"no row covers some inputs{such_as(example)}; they get `missing`"
         notify(Note("gap", said, important=True, details=example))
