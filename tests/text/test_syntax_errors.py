@@ -234,3 +234,19 @@ def test_damaged_text_gives_a_tree_or_a_clear_error():
 def test_chinese_punctuation_that_rules_lack_is_named():
     assert "`「` starts a set" in str(refusal("if x == 「北京」 then Y else N"))
     assert "full stop" in str(refusal("if x > 1 then 通过。\nelse 拒绝"))
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("dti = a / b\nalways x", "write `let dti = …`"),
+        ("feature a: number\ndti = a / 2\nalways x", "write `let dti = …`"),
+        ("let a = 1\ndti = a / 2\nalways x", "write `let dti = …`"),
+        ("let y = IF(time > 0, a, 0)\nalways x", "(if x > 0 then a else 0)"),
+        ("let y = 2 * IF(time > 0, a, 0)\nalways x", "(if x > 0 then a else 0)"),
+        ("assert if a > 1 then b > 1\nalways x", "implies"),
+        ("if x > 92.5% then a else b", "write 92.5% as `0.925`"),
+    ],
+)
+def test_habits_of_spreadsheets(text, advice):
+    assert advice in str(refusal(text))

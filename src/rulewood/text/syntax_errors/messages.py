@@ -53,6 +53,16 @@ def _of_the_file(context: Context) -> Iterator[Slip]:
             f"{context.it} comes after the rules have begun",
             "move every declaration above the first `if` or `match`",
         )
+    if found.type == "IF" and context.previous.type == "ASSERT":
+        yield context.slip("an `assert` has `implies`, not `if` and `then`", _FORMS["ASSERT"])
+    is_opening = context.within == "START" or (context.on_new_line and "LET" in context.wanted)
+    if (
+        is_opening
+        and found.type in NAMES
+        and re.compile(r" *=(?!=)").match(context.text, found.end)
+    ):
+        remedy = f"write `let {context.said(found)} = …`"
+        yield context.slip(f"{context.it} is defined without `let`", remedy)
     if found.type in ("IF", "MATCH") and "NUMBER" in context.wanted and not context.on_new_line:
         yield context.slip(
             "within a formula or a test, a sub-decision stands in parentheses",

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from decimal import Decimal
 
 from rulewood.text.spelling import RESERVED, quoted
 from rulewood.text.tokens import UNKNOWN, Slip, Token
@@ -15,7 +16,7 @@ _AS_TEXT = "if it is text, put it in double quotes: `{text}`"
 _DATE = "write a date as year-month-day with two-digit month and day, like `2024-01-31`"
 
 # A pattern that must cover the token that failed, a message and a remedy. In those, {0} is the
-# match, {1} its group, {text} the match in quotes and {plain} the match without separators.
+# match, {1} its group, {text} it in quotes, {plain} it without separators and {share} a hundredth.
 _ANYWHERE = (
     (r"'([^'\n]*)'|[‘’]([^‘’\n]*)[‘’]", "single quotes do not make text", 'write `"{1}"`'),
     (r"(?m)(?<=[^\W\d])\.(?=\s*(?:#|$))", "a rule does not end in a full stop", "remove it"),
@@ -44,6 +45,11 @@ _ANYWHERE = (
         "there is no `{0}`: text is only compared whole",
         "list the values, like `x in {{a, b}}`, or give the data a column with the part to test",
     ),
+    (
+        r"(?i)\bi?if ?\([^,\n]+,(?=[^,\n]+,)",
+        "`if` is not a function",
+        "write it like `(if x > 0 then a else 0)`",
+    ),
     (r"(?i)\b(else|then) *:", "`{1}` takes no colon", "remove the `:`"),
     (r"(?i)\belse +then\b", "`else` takes no `then`", "write the decision right after `else`"),
     (r"(?i)\b(?:elseif|elsif)\b", "`{0}` is not a keyword", "write `else if`"),
@@ -62,7 +68,7 @@ _ANYWHERE = (
     (
         r"(?<![\w.])\d+(?:\.\d+)? ?%",
         "a number has no `%`",
-        "write 50% as `0.5`, as your data has it",
+        "write {0} as `{share}`, as your data has it",
     ),
     (r"[$€£¥￥]\d[\d.,]*", "a number has no currency sign", "write the digits alone"),
     (r"(?<![\w.])0\d+(?:\.\d+)?", "`{0}` has a leading zero", "drop it from a number; " + _AS_TEXT),
@@ -137,6 +143,8 @@ def habit(text: str, found: Token, in_condition: bool) -> Slip | None:
             if match.start() <= found.start < match.end() and found.end <= match.end():
                 words = match[0], match[match.lastindex or 0]
                 forms = {"text": quoted(match[0]), "plain": re.sub("[,_]", "", match[0])}
+                if "{share}" in remedy:
+                    forms["share"] = f"{Decimal(match[0].rstrip(' %')).scaleb(-2).normalize():f}"
                 message, remedy = (wording.format(*words, **forms) for wording in (message, remedy))
                 return Slip(Span(*match.span()), message, remedy)
     return _unclosed(text, found) if found.type == UNKNOWN else None
