@@ -223,3 +223,13 @@ def test_the_command(cli, loans, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     assert "pip install matplotlib" in cli(*words, "out.html", stdin=loans.to_csv()).err
     assert not (tmp_path / "out.html").exists()
+
+
+def test_a_group_that_breaks_a_budget_is_a_finding(loans):
+    tree = rw.parse(TEXT.replace("\nif", "\nbudget decline <= 70%\nif", 1))
+    assert "is broken in 学生 (100" in made(loans, tree=tree, by="job")
+
+
+def test_an_outcome_that_is_a_number_is_named_with_its_column(loans):
+    page = made(loans.assign(bad=loans.bad.astype("Int64")), target="bad", positive=1)
+    assert "The bad=1 rate, by rule" in page

@@ -10,12 +10,11 @@ from rulewood.cli.display.markdown import code_block, code_cell, code_span, mark
 from rulewood.errors import counted
 from rulewood.reason.diff.comparison import Comparison, Shift
 from rulewood.reason.diff.diff import declaration_changes, results_of
-from rulewood.reason.diff.shift_conditions import Describer, Gist
+from rulewood.reason.diff.shift_conditions import Describer
 from rulewood.reason.wording import result_text
 from rulewood.text.diagnostics import example_text
 from rulewood.text.layout import aligned
-from rulewood.text.printer import condition_text, name_text, outcome_text
-from rulewood.tree.conditions import Or
+from rulewood.text.printer import name_text, outcome_text
 from rulewood.tree.nodes import Tree, leaves
 
 if TYPE_CHECKING:
@@ -110,22 +109,8 @@ def _entries(comparison: Comparison, swaps: "Swaps | None", limit: int) -> list[
         shown = None if example is None else example_text(example)
         if results := results_of(comparison, shift, example):
             shown = f"{shown or 'any input'} gives {' -> '.join(map(result_text, results))}"
-        entries.append(_Entry(*_when_words(gist, features), old, new, rows, shown))
+        entries.append(_Entry(*gist.words(features), old, new, rows, shown))
     return sorted(entries, key=lambda entry: entry.example is None)
-
-
-def _when_words(gist: Gist, features: frozenset[str]) -> tuple[str, str]:
-    """The condition, and the words that stand for what it leaves out."""
-    aside = ", in part" if gist.partial else f", in {gist.cases:,} cases" if gist.cases else ""
-    every = "some inputs" if aside or gist.where_different else "always"
-    aside += ", where the results differ" * gist.where_different
-    if gist.when is None:
-        return "no earlier rule applies" if gist.after_other_rules else every, aside
-    when = condition_text(gist.when, features)
-    if not gist.after_other_rules:
-        return when, aside
-    when = f"({when})" if isinstance(gist.when, Or) else when
-    return when, f" and no earlier rule applies{aside}"
 
 
 def _renames(comparison: Comparison) -> list[tuple[str, str]]:

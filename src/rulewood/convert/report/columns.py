@@ -43,8 +43,14 @@ def share_name(score: Score) -> str:
     return "share of rows" if score.weight == score.rows else "share of weight"
 
 
-def rate_name(score: Score) -> str:
-    return f"{word(score.positive)} rate"
+def outcome(score: Score, label: Value | None = None) -> str:
+    """An outcome, by default the positive one. A number or a boolean says nothing by itself."""
+    label = score.positive if label is None else label
+    return label if isinstance(label, str) else f"{score.target}={word(label)}"
+
+
+def rate_name(score: Score, label: Value | None = None) -> str:
+    return f"{outcome(score, label)} rate"
 
 
 def rates(score: Score, items: Sequence[Group] | Sequence[Score]) -> list[Column]:
@@ -58,4 +64,4 @@ def rates(score: Score, items: Sequence[Group] | Sequence[Score]) -> list[Column
         return [Column(rate_name(score), of(score.positive), "percent", colours.WARNING, ranges)]
     painted = colours.palette(score.rates or (), None)
     few = painted.items() if len(painted) <= _MOST_RATES else ()
-    return [Column(f"{word(label)} rate", of(label), "percent", colour) for label, colour in few]
+    return [Column(rate_name(score, label), of(label), "percent", colour) for label, colour in few]

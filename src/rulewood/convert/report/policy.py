@@ -8,6 +8,7 @@ from rulewood.convert.report.columns import (
     BLUE,
     decisions,
     figure,
+    outcome,
     rate_name,
     rates,
     share_name,
@@ -79,7 +80,7 @@ def _remarks(score: Score) -> Iterator[str]:
     if score.flagged is not None and score.flagging:
         yield (
             f"Flagged is the share of rows decided {' or '.join(map(word, score.flagging))}. "
-            f"Caught is their share of all known {word(score.positive)} outcomes."
+            f"Caught is their share of all known {outcome(score)} outcomes."
         )
     if score.labelled and score.positive is not None:
         yield "The range beside a rate is its 95% Wilson interval."
@@ -137,7 +138,7 @@ def curve(score: Score) -> list[Section]:
         return []
     flagged = Column("flagged", [it[0] for it in score.curve], "percent")
     caught = Column("caught", [it[1] for it in score.curve], "percent", colours.WARNING)
-    title = f"Share of {word(score.positive)} caught, against share flagged"
+    title = f"Share of {outcome(score)} caught, against share flagged"
     table = Table("", [flagged, caught], charts(title, "curve", flagged, caught), "detail")
     remark = (
         "Each point flags one more rule, the riskiest first. Flagging at random gives the diagonal."

@@ -10,7 +10,7 @@ from rulewood.convert.report.columns import word
 from rulewood.convert.report.content import Section
 from rulewood.convert.report.page import page_of
 from rulewood.convert.report.swaps import swap_sets
-from rulewood.convert.report.trend import drifts, trend
+from rulewood.convert.report.trend import drifts, overspent, trend
 from rulewood.convert.report.workbook import workbook_of
 from rulewood.errors import RulewoodError, require_choice
 from rulewood.learning.options import require_number
@@ -85,7 +85,8 @@ def report(
         own = [it._replace(title=f"{it.title}: {each.target}") if scores[1:] else it for it in own]
         summaries.append(own[0])
         sections += own[1:]
-    moved = drifts({key: it[0] for key, it in groups.items()}, limit)
+    firsts = {key: it[0] for key, it in groups.items()}
+    moved = *overspent(firsts), *drifts(firsts, limit)
     sections = [*summaries, policy.findings([*moved, *found]), *sections]
     if old is not None:
         sections.append(_against(old, tree, data, first, target, reading))

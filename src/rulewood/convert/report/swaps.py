@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from toolz import concat
+
 from rulewood.convert.report.columns import rate_name
 from rulewood.convert.report.content import Column, Section, Table, filled
 from rulewood.convert.report.policy import headlines
@@ -10,9 +12,8 @@ from rulewood.errors import counted
 from rulewood.reason.diff.comparison import Comparison, Shift
 from rulewood.reason.diff.shift_conditions import Describer
 from rulewood.reason.diff.swaps import Swap, Swaps
-from rulewood.reason.solver.to_conditions import is_always
 from rulewood.run.scores import Score
-from rulewood.text.printer import condition_text, outcome_text
+from rulewood.text.printer import feature_names, outcome_text
 
 _MOST_CHANGES = 20
 _MOST_SWAPS = 200
@@ -42,8 +43,8 @@ def swap_sets(comparison: Comparison, swaps: Swaps, old: Score, new: Score) -> S
         tables.insert(0, Table("", [Column("rules", ["old", "new"]), *shown]))
     if largest:
         describer = Describer(comparison)
-        tests = [describer.when(it) for it in largest]
-        texts = ["always" if it is None or is_always(it) else condition_text(it) for it in tests]
+        features = set(concat(map(feature_names, comparison.trees)))
+        texts = ["".join(describer.gist(it).words(features)) for it in largest]
         columns = _columns(largest, list(map(comparison.leaves, largest)), new)
         tables.append(Table("Changes", [Column("when", texts, "code"), *columns]))
     return Section("Swap sets", remarks, tables)

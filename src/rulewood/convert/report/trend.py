@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from toolz import groupby
+
 from rulewood.convert.pictures import colours
 from rulewood.convert.report.columns import figure, rate_name, rates, share_name, sizes, word
 from rulewood.convert.report.content import Column, Section, Table, charts, filled
@@ -22,7 +24,9 @@ def trend(
     """`labels` are the rules' own."""
     scores, x = list(groups.values()), Column(by, list(map(word, groups)))
     period = _period([word(key) for key in groups if key is not None])
-    figures = filled(x, *sizes(whole, scores), *headlines(whole, scores, drift))
+    figures = filled(
+        x, *sizes(whole, scores), *headlines(whole, scores, drift), *_budgets(whole, scores)
+    )
     drawn, kind = [], "lines" if period else "dots"
     decided = [
         it
@@ -44,6 +48,13 @@ def trend(
     if len(labels) * len(scores) <= _MOST_DETAIL:
         tables.append(_detail(x, whole, scores, labels))
     return Section(f"Trend by {period}" if period else f"Groups by {by}", remarks, tables)
+
+
+def _budgets(whole: Score, scores: Sequence[Score]) -> Iterator[Column]:
+    for at, budget in enumerate(whole.budgets):
+        uses = [score.budgets[at] for score in scores]
+        broken = frozenset(row for row, it in enumerate(uses) if not it.holds)
+        yield figure(str(budget), uses, "share", "percent")._replace(marked=broken)
 
 
 def _period(keys: Sequence[str]) -> str | None:
@@ -110,3 +121,14 @@ def drifts(groups: Mapping[Any, Score], drift: float) -> Iterator[Finding]:
         message = f"the rules' hits have a PSI above {drift:g} in {listing(moved)}"
         remedy = "see which rules' shares moved, and why; in a small group it may be chance"
         yield Finding("drift", "warning", None, message, remedy=remedy)
+
+
+def overspent(groups: Mapping[Any, Score]) -> Iterator[Finding]:
+    """One finding for each budget that some groups break."""
+    uses = [(key, use) for key, it in groups.items() for use in it.budgets if not use.holds]
+    for budget, broken in groupby(lambda pair: str(pair[1]), uses).items():
+        places = listing(f"{word(key)} ({use.share_text})" for key, use in broken)
+        remedy = "see which rules' shares rose or fell there; in a small group it may be chance"
+        yield Finding(
+            "over-budget", "warning", None, f"`{budget}` is broken in {places}", remedy=remedy
+        )

@@ -1,6 +1,6 @@
 """A shift as a condition: exactly, and briefly for people."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from rulewood.reason.diff.comparison import Comparison, Shift
@@ -20,7 +20,8 @@ from rulewood.reason.solver.examples import Example
 from rulewood.reason.solver.path import Path, path_of
 from rulewood.reason.solver.sets import Cuts, covering, intervals
 from rulewood.reason.solver.to_conditions import Flattener, always
-from rulewood.tree.conditions import Condition, all_of, any_of
+from rulewood.text.printer import condition_text
+from rulewood.tree.conditions import Condition, Or, all_of, any_of
 from rulewood.tree.index import Turn
 
 _FEW_BOUNDS = 4  # up to this many bounds from other rules are shown rather than summed up
@@ -36,6 +37,19 @@ class Gist(NamedTuple):
     cases: int = 0  # the alternatives left out
     partial: bool = False
     where_different: bool = False  # the formulas agree for some of these inputs
+
+    def words(self, features: Container[str]) -> tuple[str, str]:
+        """The condition, and the words that stand for what it leaves out."""
+        aside = ", in part" if self.partial else f", in {self.cases:,} cases" if self.cases else ""
+        every = "some inputs" if aside or self.where_different else "always"
+        aside += ", where the results differ" * self.where_different
+        if self.when is None:
+            return "no earlier rule applies" if self.after_other_rules else every, aside
+        when = condition_text(self.when, features)
+        if not self.after_other_rules:
+            return when, aside
+        when = f"({when})" if isinstance(self.when, Or) else when
+        return when, f" and no earlier rule applies{aside}"
 
 
 def _without_values(region: Region) -> Region:
