@@ -29,7 +29,7 @@ class _Row:
     beside: str | None = None
 
 
-def comment_lines(comments: Iterable[str]) -> list[str]:
+def as_comments(comments: Iterable[str]) -> list[str]:
     """Comments made in Python may lack their `#` or hold line breaks, and must stay comments."""
     lines = [line.strip() for comment in comments for line in re.split("[\r\n]+", comment)]
     return [line if line[:1] in "#" else f"# {line}" for line in lines]
@@ -53,9 +53,7 @@ def laid_out(indent: str, pieces: Sequence[Piece]) -> list[str]:
             else:
                 above.append(comment)
         if piece.comments.lines:
-            ends_line = bool(
-                last := list(filter(None, comment_lines([piece.comments.beside or ""])))
-            )
+            ends_line = bool(last := list(filter(None, as_comments([piece.comments.beside or ""]))))
             above += last
         offset += len(piece.text) + bool(piece.text)
     if ends_line:
@@ -74,7 +72,7 @@ def _places(piece: Piece, offset: int, rows: list[_Row]) -> list[tuple[str, int 
                 rows.append(_Row(offset + start, written.indent, offset, comma))
             wanted += [(written.beside, len(rows) - 1, True)] if written.beside else []
             wanted += [(comment, len(rows) - 1, False) for comment in written.above]
-    comments = list(filter(None, comment_lines(piece.comments.above)))
+    comments = list(filter(None, as_comments(piece.comments.above)))
     present = set(comments)
     wanted = [place for place in wanted if place[0] in present]
     places: list[tuple[str, int | None, bool]] = []

@@ -9,7 +9,7 @@ from toolz import concat
 
 from rulewood.collector import collector_paused
 from rulewood.text.expressions import SharingWriter, Writer, constant_text, counts_text, listed
-from rulewood.text.lines import Piece, comment_lines, laid_out
+from rulewood.text.lines import Piece, as_comments, laid_out
 from rulewood.text.spelling import literal_text, name_text
 from rulewood.text.vocabulary import vocabulary_of as feature_names
 from rulewood.tree.conditions import Condition
@@ -60,13 +60,13 @@ def to_text(tree: Tree | Node, counts: bool = True) -> str:
     """The canonical text. Without `counts`, the leaves' brackets are left out."""
     tree = as_tree(tree)
     names = feature_names(tree)
-    lines = [*comment_lines(tree.header), ""] if tree.header else []
+    lines = [*as_comments(tree.header), ""] if tree.header else []
     for claim, group in groupby(tree.declarations, lambda it: isinstance(it, Assert | Monotone)):
         for item in group:
             lines += _declaration_lines(item, Writer(names, claim))
         lines.append("")
     lines += _node_lines(tree.root, Writer(names), counts)
-    lines += filter(None, comment_lines(tree.footer))
+    lines += filter(None, as_comments(tree.footer))
     return "\n".join(lines) + "\n"
 
 

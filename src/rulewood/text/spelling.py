@@ -83,13 +83,18 @@ def _without_exponent(number: str) -> str:
 
 def quoted(text: str) -> str:
     """A JSON string in which every character can be seen."""
-    return f'"{"".join(map(_escaped, text))}"'
+    return f'"{escaped(text)}"'
 
 
-def _escaped(character: str) -> str:
-    if character in _ESCAPES:
+def escaped(text: str, only_ascii: bool = False) -> str:
+    """What stands between the quotes, in JSON and in Java."""
+    return "".join([_escaped(character, only_ascii) for character in text])
+
+
+def _escaped(character: str, only_ascii: bool) -> str:
+    if character in _ESCAPES:  # javac would read `\u000a` as the end of the line
         return _ESCAPES[character]
-    if character.isprintable():
+    if character.isprintable() and (character.isascii() or not only_ascii):
         return character
     units = character.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
     return "".join(f"\\u{unit}" for unit in units)

@@ -31,7 +31,7 @@ from rulewood.tree.nodes import (
     decided_leaves,
     leaves,
 )
-from rulewood.tree.parts import Part, every_part, parts_in_rules, refs_in, rewritten
+from rulewood.tree.parts import Part, computed_in_rules, every_part, refs_in, rewritten
 from rulewood.tree.schema import schema_of
 from rulewood.tree.uniting import united
 from rulewood.tree.values import set_key
@@ -223,7 +223,7 @@ def _with_conditions(node: Split, conditions: Sequence[Condition]) -> Node:
 
 def _inner_rules(tree: Tree) -> list[Leaf]:
     """The named rules of the sub-decisions."""
-    parts = *every_part(*tree.lets), *parts_in_rules(tree)
+    parts = *every_part(*tree.lets), *computed_in_rules(tree)
     ends = [end for part in parts if isinstance(part, SubDecision) for end in leaves(part.root)]
     return [end for end in ends if isinstance(end, Leaf) and end.name is not None]
 

@@ -1,9 +1,11 @@
 """One set of declarations for two trees that are to become one."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import groupby
 from typing import Any, get_args
 
 from attrs import evolve
+from toolz import unique
 
 from rulewood.errors import RulewoodError, counted, listing
 from rulewood.tree.conditions import Member
@@ -25,7 +27,7 @@ from rulewood.tree.declarations import (
 )
 from rulewood.tree.formulas import Operand, Ref
 from rulewood.tree.nodes import Tree, decided_leaves
-from rulewood.tree.parts import every_part, parts_in_rules
+from rulewood.tree.parts import computed_in_rules, every_part
 from rulewood.tree.renaming import rename
 from rulewood.tree.schema import Input, schema_of
 from rulewood.tree.values import kind_of, set_key
@@ -120,7 +122,7 @@ def united_inputs(first: Tree, second: Tree) -> list[Feature | NamedSet | Let]:
 
 
 def _unknown_sets(tree: Tree) -> list[str]:
-    parts = *every_part(*tree.lets), *parts_in_rules(tree)
+    parts = *every_part(*tree.lets), *computed_in_rules(tree)
     named = [it.among.name for it in parts if isinstance(it, Member) and isinstance(it.among, Ref)]
     return [name for name in named if name not in schema_of(tree).sets]
 
@@ -128,10 +130,12 @@ def _unknown_sets(tree: Tree) -> list[str]:
 def with_declarations(old: Sequence[Declaration], new: Iterable[Declaration]) -> list[Declaration]:
     """The declarations, with each new one after the last of its own kind or of an earlier kind."""
     result, rank = list(old), get_args(Declaration).index
-    for item in new:
-        if not (isinstance(item, Assert | Monotone) and item in result):
-            places = (at for at, it in enumerate(result, 1) if rank(type(it)) <= rank(type(item)))
-            result.insert(max(places, default=0), item)
+    claims = {item for item in old if isinstance(item, Assert | Monotone)}
+    fresh = [item for item in unique(new) if item not in claims]
+    for kind, items in groupby(fresh, type):
+        places = (at for at, it in enumerate(result, 1) if rank(type(it)) <= rank(kind))
+        at = max(places, default=0)
+        result[at:at] = items
     return result
 
 

@@ -2,7 +2,10 @@
 
 import math
 import re
-from collections.abc import Hashable, Iterable, Sequence
+import struct
+import sys
+from bisect import bisect_left
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from datetime import date, datetime, time
 from numbers import Integral, Number
 from typing import Any, Literal
@@ -14,6 +17,7 @@ Value = str | int | float | bool | date
 Kind = Literal["number", "date", "text", "boolean"]
 
 EXACT_INTEGERS = 2**53  # float64 holds every whole number up to this
+LARGEST = sys.float_info.max
 EPOCH = date(1970, 1, 1).toordinal()
 MOST_DAYS = 4e6  # between 1970 and any date
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -74,6 +78,15 @@ def kind_of(value: Value) -> Kind:
 def as_number(value: Any) -> Any:
     """A number as it is, and a date as its days since 1970, which is how columns hold it."""
     return value.toordinal() - EPOCH if isinstance(value, date) else value
+
+
+def least_float(holds: Callable[[float], bool]) -> float:
+    """The least positive float64 of which something holds that holds of all above; else inf."""
+
+    def of(bits: int) -> float:  # positive floats are in the order of their bits
+        return float(struct.unpack("d", struct.pack("q", bits))[0])
+
+    return of(bisect_left(range(0x7FF0 << 48), True, 1, key=lambda bits: holds(of(bits))))
 
 
 def value_key(value: object) -> Hashable:

@@ -43,7 +43,6 @@ from rulewood.tree.kinds import formula_kind
 from rulewood.tree.lowering.comparisons import Comparisons
 from rulewood.tree.lowering.graph import Graph
 from rulewood.tree.lowering.numbers import (
-    LARGEST,
     MANY_ROUNDINGS,
     NOTHING,
     Number,
@@ -56,7 +55,7 @@ from rulewood.tree.lowering.texts import Coded, Texts
 from rulewood.tree.nodes import If, Leaf, Match, Node, Tree, decided_leaves
 from rulewood.tree.parts import computed_in_rules
 from rulewood.tree.schema import holds_whole_numbers, schema_of
-from rulewood.tree.values import MOST_DAYS, as_number
+from rulewood.tree.values import LARGEST, MOST_DAYS, as_number
 from rulewood.tree.walks import branch_conditions, rewrite
 
 

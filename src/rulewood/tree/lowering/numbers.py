@@ -7,10 +7,9 @@ errors add up in `roundings`, so sizes do not multiply along a chain.
 """
 
 import math
-import sys
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from attrs import evolve, frozen
@@ -18,8 +17,8 @@ from attrs import evolve, frozen
 from rulewood.tree.lowering.graph import Graph
 from rulewood.tree.lowering.steps import Term
 from rulewood.tree.nodes import Node
+from rulewood.tree.values import LARGEST
 
-LARGEST = sys.float_info.max
 LARGEST_SIZE = 1e308  # that a margin is a share of
 MANY_ROUNDINGS = 1000  # where they cannot be counted
 _MOST_BITS = 4000  # of a constant that is kept exactly
@@ -78,7 +77,7 @@ class Numbers:
         return self._op("abs", x.value) if x.signed else x.value
 
     def _largest(self, sizes: Sequence[Term]) -> Term:
-        return reduce(lambda a, b: self._op("max", a, b), sizes) if sizes else None
+        return reduce(partial(self._op, "max"), dict.fromkeys(sizes)) if sizes else None
 
     def margin(self, x: Number) -> Term:
         return self._share_of_size(self._with_finite_size(x))
@@ -153,7 +152,7 @@ class Numbers:
         if a.size is not None and b.size is not None:  # or 0 times an infinite one is missing
             a, b = self._with_finite_size(a), self._with_finite_size(b)
         sizes = [] if a.size is None else [self._op("*", a.size, self._magnitude(b))]
-        sizes += [] if b.size is None else [self._op("*", self._magnitude(a), b.size)]
+        sizes += [] if b.size is None else [self._op("*", b.size, self._magnitude(a))]
         size = self._largest(sizes)
         largest = math.inf if math.inf in (a.largest, b.largest) else a.largest * b.largest
         roundings = a.roundings + b.roundings + 1
@@ -205,7 +204,7 @@ class Numbers:
         if len(constants) == len(operands):
             return constant(min(constants) if op == "min" else max(constants))
         operands = [self.finite(x) for x in operands]
-        value = reduce(lambda a, b: self._op(op, a, b), [x.value for x in operands])
+        value = reduce(partial(self._op, op), [x.value for x in operands])
         signed = (any if op == "min" else all)(x.signed for x in operands)
         result = evolve(_either(value, operands), signed=signed)
         sizes: list[Term] = [x.size for x in operands if x.size is not None]

@@ -15,6 +15,7 @@ from rulewood.convert.exports.code.language import Lines, Variable, runtime
 from rulewood.convert.exports.code.writer import Writer
 from rulewood.errors import RulewoodError
 from rulewood.run.output_types import output_types
+from rulewood.text.spelling import escaped
 from rulewood.tree.lowering.steps import Term
 from rulewood.tree.nodes import Tree
 from rulewood.tree.schema import Input
@@ -49,7 +50,6 @@ _TYPES = {"number": "double", "date": "double", "exact": "Number", "test": "bool
 _TYPES |= {"text": "String", "boolean": "Boolean"}
 _RESULTS = {"int64": "Long", "float64": "Double", "inexact": "Number", "date": "LocalDate"}
 _RESULTS |= {"text": "String", "boolean": "Boolean"}
-_ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _MOST_INLINE = 20  # values in a list; more are packed into text, which takes no room in a method
 _LONGEST_TEXT = 10_000  # a constant has 65,535 bytes
 _MOST_FIELDS = 5000  # each takes three of a class's 65,535 constants
@@ -174,7 +174,8 @@ class _Java(Writer):
 
     def literal(self, value: Value) -> str:
         if isinstance(value, str):
-            pieces = ["".join(map(_escaped, it)) for it in partition_all(_LONGEST_TEXT, value)]
+            starts = range(0, len(value), _LONGEST_TEXT)
+            pieces = [escaped(value[at : at + _LONGEST_TEXT], only_ascii=True) for at in starts]
             quoted = '"{}"'.format('", "'.join(pieces))
             return f'String.join("", {quoted})' if pieces[1:] else quoted
         if isinstance(value, bool):
@@ -239,11 +240,3 @@ def _digits(value: Any) -> str:
     """A number or a date, such that a whole number is exact."""
     number = as_number(value)
     return str(int(number)) if number == int(number) else repr(number)
-
-
-def _escaped(character: str) -> str:
-    """javac reads `\\u000a` as the end of a line, even in text or a comment."""
-    if character in _ESCAPES or " " <= character <= "~":
-        return _ESCAPES.get(character, character)
-    units = character.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
-    return "".join(f"\\u{unit}" for unit in units)

@@ -9,7 +9,7 @@ from rulewood.convert.exports.plan import stages
 from rulewood.convert.exports.sql.dialects.base import Binding, Dialect, Stages
 
 _MARK = re.compile("\0(\\d+)\0")  # stands for a binding; no name or text holds a NUL
-_NESTING = re.compile(r"[()]|\bCASE\b|\bEND\b")
+_NESTING = re.compile(r"\(|\)|CASE\b|END\b")
 _PLAIN_NAME = re.compile(r"[^\W\U00010000-\U0010ffff]+")
 
 
@@ -54,6 +54,8 @@ class Bindings:
         return self._marks[sql]
 
     def _is_deep(self, sql: str) -> bool:
+        if sql.count("(") + sql.count("CASE") <= self._dialect.deepest:
+            return False
         depths = accumulate(1 if it in ("(", "CASE") else -1 for it in _NESTING.findall(sql))
         return max(depths, default=0) > self._dialect.deepest
 

@@ -4,18 +4,15 @@ Scaling by a power of two is exact, so a guard can tell beforehand just when a r
 """
 
 import math
-import struct
-import sys
-from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from functools import lru_cache
+from operator import not_
 from typing import NamedTuple
 
 from rulewood.convert.exports.sql.dialects.base import Dialect
 from rulewood.tree.lowering.operations import OPERATIONS
 from rulewood.tree.lowering.steps import Operation
-
-LARGEST = sys.float_info.max
-_FLOATS = range(1, 0x7FF0 << 48)  # the bits of every positive finite float64, in order
+from rulewood.tree.values import LARGEST, least_float
 
 
 class Extent(NamedTuple):
@@ -73,17 +70,12 @@ def guarded(guard: Guard, left: str, right: str, dialect: Dialect) -> str:
     falls = op == "/" and guard.left is not None
     size = f"ABS({left if guard.left is None else right})"
 
-    def result(x: float) -> float:
-        return OPERATIONS[op](*((abs(constant), x) if falls else (x, abs(constant))))
-
     def past(reached: Callable[[float], bool]) -> str:
-        """The least magnitude whose result has reached some point."""
-        at = bisect_left(_FLOATS, True, key=lambda bits: reached(result(_float(bits))))
-        return dialect.constant(max(_float(_FLOATS.start + at), dialect.smallest))
+        return dialect.constant(max(_least(reached, op, abs(constant), falls), dialect.smallest))
 
     zero = fits = None
     if under:
-        zero = f"{size} >= {past(lambda y: y == 0)}" if falls else f"{size} < {past(bool)}"
+        zero = f"{size} >= {past(not_)}" if falls else f"{size} < {past(bool)}"
     if over or falls:
         fits = f"{size} >= {past(math.isfinite)}" if falls else f"{size} < {past(math.isinf)}"
     arms = f"WHEN {zero} THEN 0 " if zero else ""
@@ -91,5 +83,8 @@ def guarded(guard: Guard, left: str, right: str, dialect: Dialect) -> str:
     return f"CASE {arms} {left} {op} {right} END"
 
 
-def _float(bits: int) -> float:
-    return struct.unpack("d", struct.pack("q", bits))[0]
+@lru_cache(maxsize=4096)
+def _least(reached: Callable[[float], bool], op: Operation, constant: float, falls: bool) -> float:
+    """The least magnitude whose result has reached some point."""
+    apply = OPERATIONS[op]
+    return least_float(lambda x: reached(apply(constant, x) if falls else apply(x, constant)))

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple, assert_never
 
 from rulewood.convert.exports.plan import Pair, Plan, pair_in
 from rulewood.convert.exports.sql.bindings import Bindings
 from rulewood.convert.exports.sql.dialects.base import Dialect
 from rulewood.convert.exports.sql.guards import (
-    LARGEST,
     Extent,
     Guard,
     extent_of,
@@ -20,7 +20,7 @@ from rulewood.tree.formulas import BINDING
 from rulewood.tree.lowering import operations
 from rulewood.tree.lowering.steps import Column, Op, Operation, Slot, Term
 from rulewood.tree.schema import holds_whole_numbers
-from rulewood.tree.values import EXACT_INTEGERS
+from rulewood.tree.values import EXACT_INTEGERS, LARGEST
 
 _ATOM = 3
 _REPEATING = {"**", "min", "max", "round", "nonzero", "margin", "tidy"}  # their operands
@@ -47,6 +47,7 @@ class Numbers:
     def __init__(self, plan: Plan, dialect: Dialect, bindings: Bindings) -> None:
         self._plan, self._dialect, self._bindings = plan, dialect, bindings
         self._steps: dict[str, Number] = {}
+        self._column = cache(self._read)
         sides = {side.name for pair in plan.pairs for side in pair if isinstance(side, Slot)}
         self._compared = sides.union(plan.tests if plan.steps else ())
 
@@ -98,7 +99,7 @@ class Numbers:
         is_date = self._plan.inputs[name].kind == "date"
         return dialect.widened(dialect.days(column) if is_date else column)
 
-    def _column(self, name: str) -> Number:
+    def _read(self, name: str) -> Number:
         dialect, described, most = self._dialect, self._plan.inputs[name], self._plan.largest(name)
         whole = described.kind == "date" or holds_whole_numbers(described.domain)
         clean = described.kind == "date" or (described.required and most < math.inf)

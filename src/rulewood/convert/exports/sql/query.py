@@ -15,6 +15,10 @@ from rulewood.tree.nodes import Tree
 
 _NAMED = Lengths(400, 30)  # which reads as a list of steps
 _WRITTEN_OUT = [Lengths(400, 400), Lengths(4000, 4000), Lengths(20_000, 20_000)]
+_STEPS = (
+    "/* Each named step is worked out once, and the result is made from them.\n"
+    "   Margins such as 1e-15 make float64 decide as exact decimals do. */\n"
+)
 
 
 def to_sql(
@@ -65,13 +69,14 @@ def _written(plan: Plan, outputs: Sequence[Output], dialect: Dialect, table: str
         may_name = attempt > 0 and (dialect.names_values or table)
         if any(stages and not (may_name and dialect.can_bind(stages)) for stages, _ in found):
             continue
+        about = _STEPS * any(stages for stages, _ in found)
         if not dialect.names_values:
-            return _select(found[0][1], outputs, table, found[0][0], holder, dialect)
+            return about + _select(found[0][1], outputs, table, found[0][0], holder, dialect)
         columns = [
             dialect.whole(dialect.bound(stages, body, holder, it.type) if stages else body, holder)
             for (stages, (body,)), it in zip(found, outputs, strict=True)
         ]
-        return _select(columns, outputs, table, [], holder, dialect)
+        return about + _select(columns, outputs, table, [], holder, dialect)
     remedy = "Compute some as columns and declare them as features, or export to python."
     if not dialect.names_values and not table:
         remedy = "Get a whole SELECT, which works each out once, with `--table NAME` (`table=`)."

@@ -1,16 +1,14 @@
 """What a scaler does to one column, and the way back from a limit on its result."""
 
 import math
-import sys
-from bisect import bisect_left
 from collections.abc import Sequence
-from struct import pack, unpack
 from typing import Any, NamedTuple
 
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 
+from rulewood.tree.values import least_float
+
 SCALERS = (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler)
-(_LAST_FLOAT,) = unpack("q", pack("d", sys.float_info.max))
 
 
 class Scaling(NamedTuple):
@@ -51,14 +49,6 @@ def scaled(value: float, scalings: Sequence[Scaling]) -> float:
 
 def last_within(limit: float, scalings: Sequence[Scaling]) -> float:
     """The largest float that is scaled to at most `limit`. Dividing back could miss it."""
-    places = range(_LAST_FLOAT + 1)
     if scaled(0.0, scalings) <= limit:
-        return _float(
-            bisect_left(places, True, key=lambda at: scaled(_float(at), scalings) > limit) - 1
-        )
-    return -_float(bisect_left(places, True, key=lambda at: scaled(-_float(at), scalings) <= limit))
-
-
-def _float(place: int) -> float:
-    """Floats of one sign are in the order of their bits."""
-    return float(unpack("d", pack("q", place))[0])
+        return math.nextafter(least_float(lambda x: scaled(x, scalings) > limit), 0)
+    return -least_float(lambda x: scaled(-x, scalings) <= limit)
