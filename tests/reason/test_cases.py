@@ -116,3 +116,9 @@ def test_the_rule_may_be_expected_too():
     assert not rw.test(rw.parse(POLICY), [row | {"rule": "Thin"}]).passed
     with pytest.raises(rw.RulewoodError, match="no column `decision`"):
         rw.test(rw.parse(POLICY), [{"age": 9, "job": "none", "income": 1}])
+
+
+def test_an_expected_value_that_is_no_class_is_pointed_out():
+    tree = rw.parse("target d: {approve, decline}\nif x > 0 then decline else approve")
+    found = rw.test(tree, {"x": [0], "d": ["approved"]})
+    assert '"approved" is no class of `d`. Did you mean `approve`?' in str(found)

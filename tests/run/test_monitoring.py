@@ -175,3 +175,27 @@ def test_the_commands(cli, tmp_path):
     assert change["weight"] == moved.sum()
     assert change["rate"] == pytest.approx(moved[IS_BAD].sum() / moved[KNOWN].sum())
     assert f"amount {moved.sum():,.0f} of" in cli(*words).out
+
+
+def test_dates_as_text_go_by_month_unless_their_order_is_in_doubt():
+    tree, rows = rw.parse("if x > 0 then a else b"), {"x": [0, 1, 2]}
+    days = ["2016/9/1", "2016年9月30日", "2016-10-01 08:00"]
+    assert list(rw.score(tree, rows | {"day": days}, by="day")) == ["2016-09", "2016-10"]
+    with pytest.raises(rw.RulewoodError, match='dates as text, such as "09/01/2016"'):
+        rw.score(tree, rows | {"day": ["09/01/2016", "09/02/2016", None]}, by="day")
+
+
+def test_an_outcome_that_is_no_word_is_named_with_its_column():
+    tree = rw.parse("if x > 0 then decline else approve")
+    found = rw.score(tree, {"x": [0, 0, 1], "late": [0, 0, 1]}, target="late", positive=1)
+    assert "100.0% of late=1 caught" in str(found) and "late=1 rate" in str(found)
+    assert "None" not in repr(found) and "caught=1.0" in repr(found)
+
+
+def test_the_paid_outcome_stays_positive_in_a_month_without_it():
+    tree = rw.parse(
+        "target d: {approve, decline}\noutcome status: {bad, good}\npayoff approve [bad: -9]\n"
+        "if x > 0 then decline else approve"
+    )
+    found = rw.score(tree, {"x": [0, 1], "status": ["good", "good"]})
+    assert (found.positive, found.rates["bad"]) == ("bad", 0)

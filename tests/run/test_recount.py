@@ -1,8 +1,10 @@
 import random
 from collections import Counter
 
+import duckdb
 import numpy as np
 import obvious
+import polars as pl
 import pytest
 from random_trees import random_rows, random_tree
 
@@ -176,3 +178,41 @@ def test_outcomes_that_are_not_the_decisions_point_to_an_outcome_line():
     tree = rw.parse("target decision: {approve, refer} if x > 1 then approve else refer")
     with pytest.raises(rw.RulewoodError, match="declare it: `outcome status: "):
         rw.recount(tree, {"x": [0, 2], "status": ["bad", "good"]}, target="status")
+
+
+TWO = "target c: {Y, N}\ntarget n: number\nif x > 1 then (Y, 1) else (N, 2)"
+PARTLY = {
+    "x": [2, 2, 2, 0, 0, 0],
+    "c": ["Y", None, "N", "N", "N", None],
+    "n": [1, 3, None, None, 5, None],
+}
+
+
+@pytest.mark.parametrize(("missing", "engine"), [("rules", 0), ("blend", 0), ("rules", 1)])
+def test_each_target_counts_the_rows_that_have_it(missing, engine):
+    notes, data = [], pl.DataFrame(PARTLY)
+    given = duckdb.from_arrow(data.to_arrow()) if engine else data
+    fresh = rw.recount(rw.parse(TWO), given, missing=missing, on_note=notes.append)
+    assert [list(map(dict, leaf.counts)) for leaf in rw.leaves(fresh)] == [
+        [{"Y": 1, "N": 1}, {"n": 2, "sd": 1}],
+        [{"N": 2}, {"n": 1, "sd": 0}],
+    ]
+    assert [note.details for note in notes] == [2, 3] and "`n`" in str(notes[1])
+    assert [it.labelled for it in rw.score(fresh, given)] == [4, 3]
+    assert "stale-counts" not in [it.code for it in rw.check(fresh, given)]
+
+
+def test_counts_of_only_the_complete_rows_are_not_stale():
+    fresh = rw.recount(rw.parse(TWO), pl.DataFrame(PARTLY).drop_nulls())
+    assert "stale-counts" not in [it.code for it in rw.check(fresh, PARTLY)]
+
+
+def test_shares_that_go_against_an_asserted_order_are_warned_of():
+    tree = rw.parse(
+        "target t: {good < bad}\nfeature x: number\nassert t rises with x\n"
+        "if x < 1 then good else if x < 2 then good else bad"
+    )
+    x = [0] * 4 + [1] * 4 + [2]
+    tree = rw.recount(tree, {"x": x, "t": [*["good"] * 7, "bad", "bad"]}, on_note=pytest.fail)
+    with pytest.warns(rw.RulewoodWarning, match="share of good no longer only falls with `x`"):
+        rw.recount(tree, {"x": x, "t": ["bad", *["good"] * 7, "bad"]})

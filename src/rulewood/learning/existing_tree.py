@@ -17,8 +17,8 @@ from rulewood.notes import OnNote
 from rulewood.reason.simplify.dead_branches import without_newly_dead
 from rulewood.reason.solver.descent import path_to
 from rulewood.reason.solver.space import Space
-from rulewood.run.inputs import checked_column, table_for
-from rulewood.run.labelled import require_outcomes, with_outcomes
+from rulewood.run.inputs import table_for
+from rulewood.run.labelled import require_counted, with_outcomes
 from rulewood.run.let_columns import with_lets
 from rulewood.table.columns import Table
 from rulewood.table.loading import load_table
@@ -77,7 +77,7 @@ def table_with(
         table.column(name, "target column")
     try:
         for expected in outcomes.values():
-            (checked_column if tree.outcome else require_outcomes)(table, expected)
+            require_counted(tree, table, expected)
     except RulewoodError:
         require_shared_classes(tree, table, targets)
         raise

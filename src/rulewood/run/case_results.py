@@ -18,7 +18,10 @@ _MOST_SHOWN = 20
 
 @frozen
 class Mismatch(Report):
-    """A case, where it stands, and both answers. Only the first hundred have an `explanation`."""
+    """A case, where it stands, and both answers. Only the first hundred have an `explanation`.
+
+    `remark` says so if the rules can never give what is expected.
+    """
 
     place: str
     row: Mapping[str, Value | None] = field(hash=False)
@@ -27,10 +30,12 @@ class Mismatch(Report):
     expected_rule: str | None
     rule: str
     explanation: Explanation | None = field(repr=False)
+    remark: str | None = None
 
     def __str__(self) -> str:
         expected, got = _answer(self.expected, self.expected_rule), _answer(self.got, self.rule)
-        details = [example_text(self.row), str(self.explanation or "").split("\n\n")[0]]
+        why = self.remark or str(self.explanation or "").split("\n\n")[0]
+        details = [example_text(self.row), why]
         shown = indent("\n".join(filter(None, details)), "  ")
         return f"{self.place}: expected {expected}, but got {got}\n{shown}"
 

@@ -7,7 +7,7 @@ from numbers import Integral, Number
 from typing import Any
 
 from rulewood.errors import RulewoodError, did_you_mean, listing
-from rulewood.text.printer import declaration_text, literal_text
+from rulewood.text.printer import declaration_text, literal_text, name_text
 from rulewood.tree.declarations import Choice, Feature, Range
 from rulewood.tree.schema import Input
 from rulewood.tree.values import Kind, Value, kind_of, literal, lookalike_key
@@ -57,6 +57,12 @@ def written(value: Any) -> str:
         return literal_text(literal(value))
     except RulewoodError:
         return "a number beyond 1e308" if isinstance(value, int) else repr(value)
+
+
+def outcome_name(column: str, outcome: Any) -> str:
+    """A word speaks for itself, but "40% of 1 caught" does not, so others get their column."""
+    word = written(outcome)
+    return word if isinstance(outcome, str) else f"{name_text(column)}={word}"
 
 
 def shown(value: Any) -> str:

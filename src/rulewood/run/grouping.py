@@ -24,7 +24,9 @@ from rulewood.tree.values import sort_key, value_key
 MOST_GROUPS = 1000
 _LONGEST = {"week": 7, "month": 31, "quarter": 92, "year": 366}  # days
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
-_ISO_DATE = re.compile(r"(\d{4}-\d\d-\d\d)([T ]\d\d:\d\d.*)?")
+_TIME = r"([T ]\d\d?:\d\d.*)?"
+_YEAR_FIRST = re.compile(rf"(\d{{4}})[-/.年](\d\d?)[-/.月](\d\d?)日?{_TIME}")
+_YEAR_LAST = re.compile(rf"(\d\d?[-/.]\d\d?[-/.]\d{{4}}|\d\d?/\d\d?/\d\d){_TIME}")
 
 
 class Grouping:
@@ -61,9 +63,9 @@ class Grouping:
         return {self._label(it): np.flatnonzero(codes == at) for at, it in enumerate(values)}
 
     def _group_of(self, value: Any) -> Any:
-        if isinstance(value, str) and (written := _ISO_DATE.fullmatch(value)):
+        if isinstance(value, str) and (written := _YEAR_FIRST.fullmatch(value)):
             with suppress(ValueError):
-                value = date.fromisoformat(written[1])
+                value = date(*map(int, written.groups()[:3]))
         if not isinstance(value, date):
             return value
         if self._period == "week":
@@ -80,6 +82,12 @@ class Grouping:
 
     def _vet(self, values: Sequence[Any]) -> None:
         others = [it for it in values if not isinstance(it, date)]
+        if others and all(isinstance(it, str) and _YEAR_LAST.fullmatch(it) for it in others):
+            raise RulewoodError(
+                f"`{self.name}` holds dates as text, such as {shown(others[0])}, in which the day "
+                "or the month may come first. Convert the column to dates, or pass the path of "
+                "its file."
+            )
         if self._is_dated and others:
             raise RulewoodError(
                 f"`{self.name}` holds {shown(others[0])}, which is no date, so it has no "

@@ -109,15 +109,19 @@ def _faulty_rows(column: Column, expected: Input) -> NDArray[np.bool_] | None:
         refused = [objection(level) is not None for level in column.levels]
         return np.array([*refused, False])[column.values] if any(refused) else None
     if isinstance(domain, Choice) and not domain.open:
-        marks = sorted(map(as_number, domain.values))
-        return (ranks(column.values, marks) % 2 == 0) & ~column.missing()
+        return rows_outside(column, domain.values)
     if not isinstance(domain, Range) or domain == Range(domain.kind) != Range("integer"):
         return None
-    faulty = _outside(column.values, domain)
+    faulty = _beyond(column.values, domain)
     return None if faulty is None else faulty & ~column.missing()
 
 
-def _outside(values: NDArray[Any], domain: Range) -> NDArray[np.bool_] | None:
+def rows_outside(column: Column, listed: Iterable[Value]) -> NDArray[np.bool_]:
+    """The rows whose number or date is none of these."""
+    return (ranks(column.values, sorted(map(as_number, listed))) % 2 == 0) & ~column.missing()
+
+
+def _beyond(values: NDArray[Any], domain: Range) -> NDArray[np.bool_] | None:
     if not len(values):
         return None
     faults = []

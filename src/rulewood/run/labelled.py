@@ -1,36 +1,27 @@
 """Rows whose outcome is known, for counting, scoring and pruning."""
 
-from collections.abc import Iterable, Mapping, Sequence, Sized
-from math import inf
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any
 
 import numpy as np
 from attrs import evolve, frozen
 from numpy.typing import NDArray
 
-from rulewood.errors import RulewoodError, counted, did_you_mean, listing
+from rulewood.errors import RulewoodError, counted, listing
 from rulewood.notes import Note, OnNote, notifier
-from rulewood.run.cells import plain, shown, written
+from rulewood.run.cells import shown
 from rulewood.run.inputs import cell, checked_column, loaded, validated
-from rulewood.run.tallying.questions import Held
-from rulewood.run.tallying.tallies import Coded
+from rulewood.run.outcomes import class_codes, with_new_classes
+from rulewood.run.tallying.tallies import coded_column
 from rulewood.table.columns import Column, Table
 from rulewood.text.printer import name_text
 from rulewood.tree.declarations import Choice, Target
 from rulewood.tree.nodes import Node, Tree, as_tree
 from rulewood.tree.schema import Input, domain_kind, schema_of
 from rulewood.tree.values import (
-    Value,
     kind_of,
-    literal,
-    lookalike_key,
-    set_key,
-    sort_key,
     value_key,
 )
-
-MOST_NEW_CLASSES = 1000
-_SURELY_NO_CLASSES = 100_000
 
 
 @frozen(eq=False)
@@ -70,12 +61,35 @@ def labelled(
     expected = {it.name: target_input(it, closed) for it in targets}
     table = known_table(tree, data, targets, expected, weight, extra, columns, on_note)
     for wanted in expected.values():
-        (checked_column if tree.outcome else require_outcomes)(table, wanted)
+        require_counted(tree, table, wanted)
     return with_outcomes(table, targets, weight, on_note)
 
 
-def require_outcomes(table: Table, wanted: Input) -> None:
-    """Refuse a target's column that breaks its declaration."""
+def labelled_apart(
+    tree: Tree,
+    data: Any,
+    target: str | Sequence[str] | None,
+    weight: str | None,
+    columns: Sequence[str] | None,
+    on_note: OnNote | None,
+) -> Iterator[Labelled]:
+    """For each target, the rows that have it, whether or not they have the others."""
+    targets = named_targets(tree, target)
+    is_alone, closed = len(targets) == 1, bool(tree.targets or tree.outcome)
+    expected = {it.name: target_input(it, closed) for it in targets}
+    table = _loaded_with(tree, data, list(expected), expected, weight, (), columns, on_note)
+    for it in targets:
+        own = validated(tree, with_targets(table, [it], on_note, among_others=not is_alone))
+        require_counted(tree, own, expected[it.name])
+        yield with_outcomes(own, [it if is_alone else evolve(it, weights=())], weight, on_note)
+
+
+def require_counted(tree: Tree, table: Table, wanted: Input) -> None:
+    """Refuse the column of a target, or of the outcome, if it breaks its declaration."""
+    (checked_column if tree.outcome else _require_decisions)(table, wanted)
+
+
+def _require_decisions(table: Table, wanted: Input) -> None:
     try:
         checked_column(table, wanted)
     except RulewoodError:
@@ -104,13 +118,23 @@ def known_table(
 ) -> Table:
     """Like `table_for`, but rows without a target are dropped first, so they break nothing."""
     names = [it.name for it in targets]
-    kept = extra is True or [
-        *names,
-        *([] if weight is None else [column_name(weight)]),
-        *(extra or ()),
-    ]
-    table = loaded(tree, data, kept, typed, columns=columns, targets=names, on_note=on_note)
+    table = _loaded_with(tree, data, names, typed, weight, extra, columns, on_note)
     return validated(tree, with_targets(table, targets, on_note))
+
+
+def _loaded_with(
+    tree: Tree,
+    data: Any,
+    names: Sequence[str],
+    typed: Mapping[str, Input],
+    weight: str | None,
+    extra: Iterable[str] | bool,
+    columns: Sequence[str] | None,
+    on_note: OnNote | None,
+) -> Table:
+    weights = [] if weight is None else [column_name(weight)]
+    kept = extra is True or [*names, *weights, *(extra or ())]
+    return loaded(tree, data, kept, typed, columns=columns, targets=names, on_note=on_note)
 
 
 def named_targets(
@@ -173,18 +197,21 @@ def class_factors(target: Target) -> NDArray[np.float64]:
     return np.array([declared.get(value_key(it), 1) for it in target.classes or ()], np.float64)
 
 
-def with_targets(table: Table, targets: Sequence[Target], on_note: OnNote | None) -> Table:
+def with_targets(
+    table: Table, targets: Sequence[Target], on_note: OnNote | None, among_others: bool = False
+) -> Table:
+    """The rows that have all of these targets."""
     try:
         found = [table.column(it.name, "target column") for it in targets]
     except RulewoodError as error:
         raise RulewoodError(f"{error} Name one with --target (in Python, target=).") from None
     unknown = np.logical_or.reduce([column.missing() for column in found])
-    note_left_out(targets, table.height, int(unknown.sum()), on_note)
+    note_left_out(targets, table.height, int(unknown.sum()), on_note, among_others)
     return table.take(~unknown) if unknown.any() else table
 
 
 def note_left_out(
-    targets: Sequence[Target], rows: int, left_out: int, on_note: OnNote | None
+    targets: Sequence[Target], rows: int, left_out: int, on_note: OnNote | None, among_others: bool
 ) -> None:
     """Say how many of the rows lack a target, and refuse if all do."""
     if left_out == rows:
@@ -193,6 +220,10 @@ def note_left_out(
         raise RulewoodError(f"{problem}. Give rows whose outcome is known.")
     if left_out:
         message = f"left out {counted(left_out, 'row')} without a target"
+        if among_others:
+            message = (
+                f"the counts of `{targets[0].name}` leave out {counted(left_out, 'row')} without it"
+            )
         notifier(on_note)(Note("missing-target", message, details=left_out))
 
 
@@ -202,79 +233,9 @@ def _outcomes(table: Table, target: Target) -> tuple[Target, NDArray[Any]]:
         refuse_any(table, column, np.isinf(column.values), "an outcome must be finite")
     if target.classes is None:
         return target, column.floats()
-    levels, codes = _levels(column)
-    present = [levels[code] for code in np.flatnonzero(np.bincount(codes)).tolist()]
-    target = with_new_classes(target, present)
-    places = {value_key(label): at for at, label in enumerate(target.classes or ())}
-    recode = np.array([places.get(value_key(level), -1) for level in levels], np.int32)
-    return target, recode.take(codes)
-
-
-def with_new_classes(target: Target, present: Sequence[Value]) -> Target:
-    """The target, with the classes that only the data has at the end."""
-    known = set_key(target.classes or ())
-    new = sorted([label for label in present if value_key(label) not in known], key=sort_key)
-    if len(new) > MOST_NEW_CLASSES:
-        raise _too_many_classes(target.name, f"{len(new):,}")
-    return evolve(target, classes=(*(target.classes or ()), *new))
-
-
-def _too_many_classes(name: str, count: str) -> RulewoodError:
-    return RulewoodError(
-        f"`{name}` has {count} values that the rules never decide, and the limit "
-        f"is {MOST_NEW_CLASSES:,}. Name a column of classes with --target (in Python, target=)."
-    )
-
-
-def outcomes_key(name: str) -> Held:
-    """A column of classes to tally. One that plainly holds none is refused early."""
-
-    def vet(values: Sequence[Any]) -> None:
-        if len(values) > _SURELY_NO_CLASSES:
-            raise _too_many_classes(name, f"over {_SURELY_NO_CLASSES:,}")
-        if inf in values or -inf in values:
-            raise RulewoodError(
-                f"`{name}` holds infinity, but an outcome must be finite. "
-                "Correct it, or leave the row out."
-            )
-
-    return Held(name, vet=vet)
-
-
-def class_codes(found: Coded, classes: Sequence[Value]) -> NDArray[np.intp]:
-    """Each cell's index among the classes; one beyond them if it has no outcome."""
-    places = {value_key(label): at for at, label in enumerate(classes)}
-    return found.each(lambda label: places.get(value_key(label), len(classes)))
-
-
-def class_named(
-    positive: Any, classes: Sequence[Value], column: str, lenient: bool = False
-) -> Value:
-    """The class that is this value or, as a command line has only words, is written so."""
-    wanted = plain(positive)
-    for label in classes:
-        if type(label) is type(wanted) and label == wanted:
-            return label
-    spelt = {lookalike_key(str(label)): label for label in classes}
-    word = lookalike_key(str(wanted)).removesuffix(".0")
-    if word not in spelt and not lenient:
-        raise RulewoodError(
-            f"no row has the outcome {written(wanted)} in `{column}`."
-            f"{did_you_mean(str(wanted), map(str, classes))} "
-            f"--positive (positive=) must be one of: {listing(map(written, classes))}."
-        )
-    return spelt[word] if word in spelt else literal(positive)
-
-
-def _levels(column: Column) -> tuple[Sequence[Value], NDArray[Any]]:
-    values = column.values
-    if column.kind in ("text", "boolean"):
-        return column.levels, values
-    if values.dtype.kind == "i" and int(values.max()) - (least := int(values.min())) < 100:
-        places = values.astype(np.int64, copy=False) - least  # the usual 0 and 1 need no sorting
-        return [column.decode(least + place) for place in range(places.max() + 1)], places
-    distinct = np.unique(values)
-    return [column.decode(value) for value in distinct], np.searchsorted(distinct, values)
+    found = coded_column(column)
+    target = with_new_classes(target, found.present())
+    return target, class_codes(found, target.classes or (), np.int32)
 
 
 def row_weights_in(table: Table, name: str | None) -> NDArray[np.float64]:

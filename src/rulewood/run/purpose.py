@@ -14,12 +14,8 @@ from numpy.typing import NDArray
 
 from rulewood.notes import OnNote
 from rulewood.run.inputs import checked_column, loaded, validated
-from rulewood.run.labelled import (
-    class_codes,
-    named_targets,
-    target_input,
-    with_outcomes,
-)
+from rulewood.run.labelled import named_targets, target_input, with_outcomes
+from rulewood.run.outcomes import class_codes
 from rulewood.run.sums import Floats, class_weights
 from rulewood.run.tallying.questions import Held
 from rulewood.run.tallying.tallies import Tallies
@@ -28,7 +24,7 @@ from rulewood.text.printer import declaration_text
 from rulewood.tree.declarations import Budget, Target
 from rulewood.tree.nodes import End, Leaf, Tree, leaves
 from rulewood.tree.schema import schema_of
-from rulewood.tree.values import Value, literal, set_key, value_key
+from rulewood.tree.values import Value, literal, value_key
 
 ROUNDING = 1e-9  # a share this close to its budget keeps it
 
@@ -144,17 +140,6 @@ def standing_in(
     codes = len(classes) if outcomes is None else class_codes(tallies.keys[outcomes], classes)
     shape = len(decision_places(tree)) + 1, len(classes) + 1
     return standing_of(tree, class_weights(decided, np.asarray(codes), tallies.weight, *shape))
-
-
-def outcome_of_interest(tree: Tree, tallies: Tallies, outcomes: Held, target: Target) -> Value:
-    """The one outcome that the payoffs speak of, or else the rarest that these rows have."""
-    classes = target.classes or ()
-    codes = class_codes(tallies.keys[outcomes], classes)
-    rows, weights = (np.bincount(codes, it, len(classes)) for it in (None, tallies.weight))
-    paid = set_key(label for payoff in tree.payoffs for label, amount in payoff.amounts if amount)
-    order = np.argsort(weights[: len(classes)], kind="stable")
-    present = [classes[code] for code in order if rows[code]]
-    return next((label for label in present if paid == {value_key(label)}), present[0])
 
 
 def amount_text(amount: float, sign: str = "") -> str:

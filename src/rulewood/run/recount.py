@@ -1,32 +1,34 @@
 """Fresh counts from data."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from math import isclose
 from typing import Any
 
 import numpy as np
 from attrs import evolve
+from toolz import concat
 
-from rulewood.notes import OnNote
+from rulewood.errors import RulewoodError
+from rulewood.notes import OnNote, notifier
 from rulewood.run.engine.blend import blends, spread
 from rulewood.run.engine.routing import reach
-from rulewood.run.inputs import checked_column
 from rulewood.run.labelled import (
     Labelled,
-    class_codes,
     class_factors,
     column_name,
     labelled,
+    labelled_apart,
     named_targets,
     note_left_out,
-    outcomes_key,
-    require_outcomes,
+    require_counted,
     target_input,
-    with_new_classes,
 )
+from rulewood.run.outcomes import class_codes, outcomes_key, with_new_classes
 from rulewood.run.sums import class_weights, moments
 from rulewood.run.tallying.questions import Held, Number, Question, Reached
 from rulewood.run.tallying.sources import tallied
+from rulewood.table.columns import Table
 from rulewood.tree.counts import Counts
 from rulewood.tree.declarations import Target
 from rulewood.tree.index import index_of
@@ -50,29 +52,25 @@ def recount(
 ) -> Tree:
     """The same rules and comments, with each leaf's counts taken from this data.
 
-    The declared class weights apply, unless an `outcome` line says what to count.
+    Each target counts the rows that have it. The declared class weights apply, unless an `outcome`
+    line says what to count.
 
     With `missing="blend"`, a row whose test is unknown is shared among the branches as the other
     rows there are, which is how ID3 and C4.5 count.
     """
-    tree, blend = as_tree(tree), blends(missing)
-    if not blend:
-        return _with_counts(tree, counts_in(tree, data, target, weight, columns, on_note))
-    rows = labelled(tree, data, target=target, weight=weight, columns=columns, on_note=on_note)
-    return recount_rows(tree, rows, blend)
-
-
-def recount_rows(tree: Tree, rows: Labelled, blend: bool = False) -> Tree:
-    """`recount`, for rows that are loaded already."""
-    return _with_counts(tree, fresh_counts(tree, rows, blend))
-
-
-def _with_counts(tree: Tree, counts: Sequence[Brackets]) -> Tree:
+    tree, count = as_tree(tree), blended_counts_in if blends(missing) else counts_in
+    counts = count(tree, data, target, weight, columns, on_note)
     counted = [
         evolve(leaf, counts=brackets) if isinstance(leaf, Leaf) else leaf
         for leaf, brackets in zip(leaves(tree), counts, strict=True)
     ]
-    return evolve(tree, root=with_leaves(tree.root, counted))
+    fresh = evolve(tree, root=with_leaves(tree.root, counted))
+    if tree.monotones:
+        from rulewood.learning.monotone.shares import share_notes
+
+        for note in share_notes(tree, fresh):
+            notifier(on_note)(note)
+    return fresh
 
 
 def counts_in(
@@ -87,7 +85,12 @@ def counts_in(
     targets, reached, size = named_targets(tree, target), Reached(tree), len(leaves(tree))
     expected = {it.name: target_input(it, bool(tree.targets or tree.outcome)) for it in targets}
     asked = [Number(it.name) if it.classes is None else outcomes_key(it.name) for it in targets]
-    require = checked_column if tree.outcome else require_outcomes
+
+    def vet(table: Table) -> None:
+        for it in expected.values():
+            if it.name in table.columns:
+                require_counted(tree, table, it)
+
     question = Question(
         [tree],
         [reached, *(it for it in asked if isinstance(it, Held))],
@@ -95,26 +98,40 @@ def counts_in(
         weight=None if weight is None else column_name(weight),
         required=dict.fromkeys(expected, "target column"),
         typed=expected,
-        vet=lambda table: [
-            require(table, it) for it in expected.values() if it.name in table.columns
-        ],
+        vet=vet,
         only_with=list(expected),
     )
     found = tallied(data, question, columns, on_note)
-    note_left_out(targets, found.height + found.left_out, found.left_out, on_note)
 
     def tallies(target: Target, key: Held | Number) -> tuple[Target, list[Tally]]:
         if isinstance(key, Number):
+            known = found.numbers[key].known
             weights, spread = found.numbers[key].pooled(found[reached], found.weight, size)
             sums = np.stack([weights, spread.mean, spread.sd], axis=1)
         else:
             target = with_new_classes(target, found.keys[key].present())
             codes = class_codes(found.keys[key], classes := target.classes or ())
-            sums = class_weights(found[reached], codes, found.weight, size, len(classes))
-            sums = sums * (class_factors(target) if len(targets) == 1 else 1)
+            sums = class_weights(found[reached], codes, found.weight, size, len(classes) + 1)
+            sums = sums[:, :-1] * (class_factors(target) if len(targets) == 1 else 1)
+            known = codes < len(classes)
+        rows = found.height + found.left_out
+        note_left_out([target], rows, rows - int(found.rows @ known), on_note, len(targets) > 1)
         return target, [_tally(target, row) for row in sums.tolist()]
 
     return _brackets(tree, *zip(*map(tallies, targets, asked), strict=True))
+
+
+def blended_counts_in(
+    tree: Tree,
+    data: Any,
+    target: str | Sequence[str] | None,
+    weight: str | None,
+    columns: Sequence[str] | None,
+    on_note: OnNote | None,
+) -> list[Brackets]:
+    """The same with blending, which needs the rows in memory."""
+    each = labelled_apart(tree, data, target, weight, columns, on_note)
+    return list(zip(*[concat(fresh_counts(tree, rows, True)) for rows in each], strict=True))
 
 
 def fresh_counts(tree: Tree, rows: Labelled, blend: bool = False) -> list[Brackets]:
@@ -156,16 +173,36 @@ def fresh_tallies(tree: Tree, rows: Labelled, blend: bool = False) -> list[list[
     ]
 
 
+def stale_in(
+    tree: Tree,
+    data: Any,
+    target: str | Sequence[str] | None,
+    weight: str | None,
+    columns: Sequence[str] | None,
+    on_note: OnNote | None,
+) -> dict[int, Brackets]:
+    """`stale_counts`, for data wherever it lives. Only a `Table` is tried in the other ways."""
+    found = [_stale_among(tree, counts_in(tree, data, target, weight, columns, on_note))]
+    if found[0] and isinstance(data, Table):
+        blended = blended_counts_in(tree, data, target, weight, None, lambda _: None)
+        found.append(_stale_among(tree, blended))
+        if len(blended[0]) > 1:
+            with suppress(RulewoodError):  # learners count the rows that have every target, if any
+                rows = labelled(tree, data, target=target, weight=weight, on_note=lambda _: None)
+                found.append(stale_counts(tree, rows))
+    return min(found, key=len)
+
+
 def stale_counts(tree: Tree, rows: Labelled) -> dict[int, Brackets]:
     """Fresh brackets, by leaf index, for the leaves whose written counts differ from the data's.
 
     The text does not say how rows with missing values were counted, so the closer way is taken.
     """
-    by_rules = stale_among(tree, fresh_counts(tree, rows))
-    return by_rules and min(by_rules, stale_among(tree, fresh_counts(tree, rows, True)), key=len)
+    by_rules = _stale_among(tree, fresh_counts(tree, rows))
+    return by_rules and min(by_rules, _stale_among(tree, fresh_counts(tree, rows, True)), key=len)
 
 
-def stale_among(tree: Tree, counts: Sequence[Brackets]) -> dict[int, Brackets]:
+def _stale_among(tree: Tree, counts: Sequence[Brackets]) -> dict[int, Brackets]:
     """Those of the fresh brackets, by leaf index, that differ from the written ones."""
     return {
         index: fresh

@@ -23,6 +23,13 @@ class Report:
         printer.text(str(self))
 
 
+def brief_repr(value: Any) -> str:
+    """That of attrs, without the many figures that do not apply."""
+    pairs = ((it, getattr(value, it.name)) for it in fields(type(value)) if it.repr)
+    shown = [f"{it.name}={own!r}" for it, own in pairs if own != it.default]
+    return f"{type(value).__name__}({', '.join(shown)})"
+
+
 def _jsonable(value: Any) -> Any:
     if isinstance(value, float):
         return value if isfinite(value) else str(value)

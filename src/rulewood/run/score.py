@@ -11,8 +11,9 @@ from rulewood.notes import Note, OnNote, notifier
 from rulewood.run.engine.blend import blends
 from rulewood.run.grouping import Grouping
 from rulewood.run.inputs import checked_column
-from rulewood.run.labelled import column_name, named_targets, outcomes_key, target_input
+from rulewood.run.labelled import column_name, named_targets, target_input
 from rulewood.run.measures import counted_hits, psi
+from rulewood.run.outcomes import outcomes_key
 from rulewood.run.overlap import Overlap, overlap_of
 from rulewood.run.purpose import has_purpose, leaf_decisions, standing_in
 from rulewood.run.score_classes import ClassScorer
@@ -25,6 +26,7 @@ from rulewood.run.tallying.tallies import Tallies
 from rulewood.table.columns import Table
 from rulewood.text.mistakes import require_runnable
 from rulewood.tree.declarations import Target
+from rulewood.tree.index import index_of
 from rulewood.tree.nodes import Node, Tree, as_tree
 from rulewood.tree.schema import schema_of
 
@@ -121,7 +123,7 @@ def score(  # type: ignore[misc]
 
 def hits_in(tallies: Tallies, reached: Reached) -> Floats:
     """The weight at each leaf."""
-    size = len(leaf_decisions(reached.tree, reached.tree))
+    size = len(index_of(reached.tree).leaves)
     return np.bincount(tallies[reached], tallies.weight, size).astype(float)
 
 
@@ -199,6 +201,8 @@ def _note_unlabelled(overall: Score | Scores, tallies: Tallies, notify: OnNote) 
             "If it has outcomes, name their column with --target (in Python, target=)."
         )
         notify(Note("no-outcomes", said))
-    elif lacking := max(it.rows - it.labelled for it in scores):
-        said = f"{counted(lacking, 'row')} without an outcome count in hits, but not in rates"
-        notify(Note("missing-target", said, details=lacking))
+    for it in {it.target: it for it in scores if it.target in tallies.names}.values():
+        if lacking := it.rows - it.labelled:
+            which = f"`{it.target}`" if len(scores) > 1 else "an outcome"
+            said = f"{counted(lacking, 'row')} without {which} count in hits, but not in rates"
+            notify(Note("missing-target", said, details=lacking))

@@ -13,10 +13,15 @@ from rulewood.notes import Note, OnNote
 from rulewood.run.answers import answers_of
 from rulewood.run.cells import written
 from rulewood.run.engine.calculating import formulas_of
-from rulewood.run.labelled import class_codes, class_named, outcomes_key, with_new_classes
 from rulewood.run.measures import Interval, ranking, wilson
+from rulewood.run.outcomes import (
+    class_codes,
+    class_named,
+    outcome_of_interest,
+    outcomes_key,
+    with_new_classes,
+)
 from rulewood.run.overlap import Overlap
-from rulewood.run.purpose import outcome_of_interest
 from rulewood.run.score_rules import Fields, hit_fields, ratio, rule_fields
 from rulewood.run.scores import Group, Score
 from rulewood.run.shares import leaf_shares
@@ -89,14 +94,15 @@ class ClassScorer:
         if positive is not None:
             declared = [*(target.classes or ())] if is_declared else self._outcomes
             self._positive = class_named(positive, declared, name, lenient=not present)
-            if value_key(self._positive) not in set_key(self._outcomes):
-                self._outcomes.append(self._positive)
         elif is_declared and present:
-            self._positive = outcome_of_interest(self._reached.tree, tallies, self._held, target)
+            codes = class_codes(tallies.keys[self._held], classes := target.classes or ())
+            self._positive = outcome_of_interest(self._reached.tree, classes, codes, tallies.weight)
         elif present and not self._comparable:
             notify(_unlike(name, self._outcomes, listed))
         self._flagging, self._risk = (), None
         if self._positive is not None:
+            if value_key(self._positive) not in set_key(self._outcomes):
+                self._outcomes.append(self._positive)
             plain_score = self.score(tallies)
             self._flagging = self._flagging_in(plain_score)
             self._risk = None if self._choices.is_computed else self._risk_in(plain_score)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from rulewood.errors import counted
-from rulewood.run.cells import written
+from rulewood.run.cells import outcome_name, written
 from rulewood.run.measures import DRIFT, Interval
 from rulewood.run.purpose import BudgetUse, amount_text
 from rulewood.run.rules import place_text
@@ -46,7 +46,7 @@ def trend_text(found: "GroupScores") -> str:
         parts += [score_text(overall), _trend(found.by, labels, scores)]
         views = {"coverage": lambda it: percent(it.coverage)}
         if overall.positive is not None and overall.labelled:
-            views[_rate_name(overall.positive)] = lambda it: percent(it.rate)
+            views[_rate_name(overall, overall.positive)] = lambda it: percent(it.rate)
         parts += [_by_rule(name, labels, scores, cell) for name, cell in views.items()]
     return "\n\n".join(parts)
 
@@ -64,8 +64,8 @@ def _span(interval: Interval | None) -> str:
     return "-" if interval is None else f"{percent(interval[0])[:-1]}-{percent(interval[1])}"
 
 
-def _rate_name(label: Any) -> str:
-    return f"{literal_text(label)} rate"
+def _rate_name(score: "Score", label: Any) -> str:
+    return f"{outcome_name(score.target, label)} rate"
 
 
 def _table(columns: Sequence[_Column]) -> str:
@@ -90,7 +90,9 @@ def _headline(score: "Score") -> str:
     if score.accuracy is not None:
         figures.append(f"accuracy {score.accuracy:.2%}")
     if score.rates and score.positive is not None:
-        figures.append(f"{_rate_name(score.positive)} {percent(score.rates[score.positive])}")
+        figures.append(
+            f"{_rate_name(score, score.positive)} {percent(score.rates[score.positive])}"
+        )
     if score.auc is not None:
         figures += [f"AUC {score.auc:.3f}", f"KS {score.ks:.3f}"]
     if score.payoff is not None:
@@ -102,11 +104,12 @@ def _headline(score: "Score") -> str:
         figures.append(f"PSI {score.psi:.3f} against {_AGAINST[score.psi_against or '']}")
     if score.flagged is None:
         return ", ".join([*first, *figures])
+    positive = outcome_name(score.target, score.positive)
     first.append(f"{percent(score.flagged)} flagged ({', '.join(map(written, score.flagging))})")
     if score.caught is not None:
-        first.append(f"{percent(score.caught)} of {written(score.positive)} caught")
+        first.append(f"{percent(score.caught)} of {positive} caught")
     if score.rest_rate is not None:
-        first.append(f"{percent(score.rest_rate)} {written(score.positive)} among the rest")
+        first.append(f"{percent(score.rest_rate)} {positive} among the rest")
     return "\n".join(", ".join(line) for line in (first, figures) if line)
 
 
@@ -157,10 +160,10 @@ def _groups(score: "Score", groups: "Sequence[Group]", places: list[_Column]) ->
     if score.rates is None:
         cells |= {"mean": lambda it: _amount(it.mean, 4), "RMSE": lambda it: _amount(it.rmse, 4)}
     elif score.positive is not None:
-        cells[_rate_name(score.positive)] = rate_of(score.positive)
+        cells[_rate_name(score, score.positive)] = rate_of(score.positive)
         cells["95% interval"] = lambda it: _span(it.interval)
     elif len(score.rates) <= _MOST_RATES:
-        cells |= {_rate_name(label): rate_of(label) for label in score.rates}
+        cells |= {_rate_name(score, label): rate_of(label) for label in score.rates}
     else:
         cells["right"] = lambda it: percent(it.rate)
     cells["lift"] = lambda it: _figure(it.lift, ".2f")
@@ -189,7 +192,9 @@ def _trend(by: str, labels: Sequence[str], scores: "Sequence[Score]") -> str:
             "flagged": lambda it: percent(it.flagged),
             "caught": lambda it: percent(it.caught),
             "rest rate": lambda it: percent(it.rest_rate),
-            _rate_name(positive): lambda it: percent(it.rates[positive] if it.rates else None),
+            _rate_name(scores[0], positive): lambda it: percent(
+                it.rates[positive] if it.rates else None
+            ),
             "AUC": lambda it: _figure(it.auc, ".3f"),
             "KS": lambda it: _figure(it.ks, ".3f"),
         }

@@ -7,7 +7,7 @@ from attrs import field, frozen
 
 from rulewood.run.measures import Interval
 from rulewood.run.purpose import BudgetUse
-from rulewood.run.reports import Report
+from rulewood.run.reports import Report, brief_repr
 from rulewood.run.score_display import score_text, trend_text
 from rulewood.tree.values import Value
 
@@ -16,7 +16,7 @@ def _by_class() -> Any:
     return field(default=None, hash=False, kw_only=True)
 
 
-@frozen
+@frozen(repr=False)
 class Group:
     """The rows that reach one rule, or get one decision. Without outcomes, every rate is None.
 
@@ -55,8 +55,10 @@ class Group:
     cumulative_caught: float | None = field(default=None, kw_only=True)
     cumulative_rate: float | None = field(default=None, kw_only=True)
 
+    __repr__ = brief_repr
 
-@frozen
+
+@frozen(repr=False)
 class Score(Report):
     """Figures for one target. Those that do not apply, or would divide by zero, are None.
 
@@ -100,6 +102,8 @@ class Score(Report):
     curve: tuple[tuple[float, float], ...] = field(default=(), kw_only=True, repr=False)
     psi: float | None = field(default=None, kw_only=True)
     psi_against: str | None = field(default=None, kw_only=True)
+
+    __repr__ = brief_repr
 
     def __str__(self) -> str:
         return score_text(self)

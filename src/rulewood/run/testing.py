@@ -10,7 +10,7 @@ from attrs import evolve
 from rulewood.errors import RulewoodError, did_you_mean
 from rulewood.notes import OnNote
 from rulewood.run.case_results import CaseResults, Mismatch
-from rulewood.run.cells import plain
+from rulewood.run.cells import plain, shown
 from rulewood.run.explain import explain
 from rulewood.run.inputs import cell, loaded, validated
 from rulewood.run.output_types import output_types
@@ -21,7 +21,7 @@ from rulewood.text.mistakes import require_runnable
 from rulewood.tree.declarations import Target
 from rulewood.tree.nodes import Node, Tree, as_tree
 from rulewood.tree.schema import Input, schema_of
-from rulewood.tree.values import kind_of, value_key
+from rulewood.tree.values import kind_of, set_key, value_key
 
 RULE_COLUMN = "rule"
 _MOST_EXPLAINED = 100
@@ -140,8 +140,16 @@ def _mismatches(
         row = {it: cell(table.columns[it], at) for it in schema.inputs if it in table.columns}
         explained -= 1
         explanation = explain(tree, row) if explained >= 0 else None
-        answers = (wanted, given) if wanted[1:] else (wanted[0], given[0])
-        yield Mismatch(table.place(at), row, answers[0], answers[1], rule, labels[at], explanation)
+        asked, answer = (wanted, given) if wanted[1:] else (wanted[0], given[0])
+        remark = " ".join(filter(None, map(_no_class, schema.targets, wanted))) or None
+        yield Mismatch(table.place(at), row, asked, answer, rule, labels[at], explanation, remark)
+
+
+def _no_class(target: Target, wanted: Any) -> str | None:
+    if wanted is None or target.classes is None or value_key(wanted) in set_key(target.classes):
+        return None
+    hint = did_you_mean(str(wanted), map(str, target.classes))
+    return f"{shown(wanted)} is no class of `{target.name}`.{hint}"
 
 
 def _agree(target: Target, wanted: Any, given: Any, tolerance: float) -> bool:

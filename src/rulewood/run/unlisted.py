@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 from rulewood.errors import counted, listing
 from rulewood.notes import Note, OnNote
 from rulewood.run.cells import shown
-from rulewood.run.engine.encoding import ranks
+from rulewood.run.inputs import rows_outside
 from rulewood.table.columns import Column, Table
 from rulewood.tree.declarations import Choice
 from rulewood.tree.nodes import Tree
 from rulewood.tree.schema import Input, schema_of
-from rulewood.tree.values import as_number
 
 _EXAMPLES = 3
 
@@ -67,8 +66,7 @@ def _unlisted_rows(column: Column, expected: Input) -> NDArray[np.bool_] | None:
         listed = frozenset(expected.listed)
         absent = [level not in listed for level in column.levels]
         return np.array([*absent, False])[column.values] if any(absent) else None
-    marks = sorted(map(as_number, expected.listed))
-    return (ranks(column.values, marks) % 2 == 0) & ~column.missing()
+    return rows_outside(column, expected.listed)
 
 
 def _examples(column: Column, rows: NDArray[np.bool_]) -> list[str]:

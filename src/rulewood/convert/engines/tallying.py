@@ -1,4 +1,7 @@
-"""A question as one GROUP BY, and its few rows as tallies."""
+"""A question as one pass over an engine's table, and its few rows as tallies.
+
+Rows are first grouped by their texts too, so that a text is judged once for each such part.
+"""
 
 from collections.abc import Callable, Sequence
 from math import isinf
@@ -8,9 +11,10 @@ import numpy as np
 from attrs import evolve
 
 from rulewood.convert.engines.faults import Fault, faults_of, inputs_of, number_fault, well_typed
+from rulewood.convert.engines.query import Query, Result
 from rulewood.convert.engines.relations import Relation
 from rulewood.errors import RulewoodError
-from rulewood.run.cells import plain
+from rulewood.run.cells import objector, plain
 from rulewood.run.engine.routing import part_of
 from rulewood.run.tallying.in_memory import require_columns
 from rulewood.run.tallying.questions import (
@@ -33,36 +37,6 @@ from rulewood.tree.values import literal
 from rulewood.tree.walks import with_leaves
 
 MOST_CELLS = 1_000_000
-_Result = Callable[[], list[Any]]  # a column of the answer, once the query has run
-
-
-class _Query:
-    """Values are worked out once for each row, under names that no column's can clash with."""
-
-    def __init__(self) -> None:
-        self._values: dict[str, str] = {}
-        self._keys: list[str] = []
-        self._aggregates: list[str] = []
-        self.rows: list[Sequence[Any]] = []
-
-    def value(self, sql: str) -> str:
-        return self._values.setdefault(sql, f"v{len(self._values)}")
-
-    def key(self, sql: str) -> _Result:
-        if (name := self.value(sql)) not in self._keys:
-            self._keys.append(name)
-        return lambda: self._column(self._keys.index(name))
-
-    def aggregate(self, sql: str) -> _Result:
-        self._aggregates.append(f"{sql} AS a{(at := len(self._aggregates))}")
-        return lambda: self._column(len(self._keys) + at)
-
-    def run(self, relation: Relation) -> None:
-        values = relation.select([f"{sql} AS {name}" for sql, name in self._values.items()])
-        self.rows = values.grouped(self._keys, self._aggregates).first(MOST_CELLS + 1)
-
-    def _column(self, at: int) -> list[Any]:
-        return [row[at] for row in self.rows]
 
 
 def engine_tallies(relation: Relation, question: Question) -> Tallies:
@@ -70,33 +44,32 @@ def engine_tallies(relation: Relation, question: Question) -> Tallies:
     names = tuple(relation.types)
     require_columns(names, question)
     held = [it.name for it in question.keys if isinstance(it, Held) and it.name in names]
-    relation, faults = _checked(relation, question, held)
-    query = _Query()
-    lacking = " OR ".join(map(relation.is_missing, question.only_with)) or "1 = 0"
-    skipped, keys = query.key(f"({lacking})"), [query.key(_key(relation, k)) for k in question.keys]
-    weight = "1e0"
-    if question.weight is not None:
-        weight = query.value(relation.dialect.widened(relation.quoted(question.weight)))
-    count = query.aggregate("COUNT(*)")
+    relation, texts, faults = _checked(relation, question, held)
+    query = Query()
+    value = query.parts.value
+    lacking = f"({' AND '.join(map(relation.is_missing, question.only_with)) or '1 = 0'})"
+    keys = [query.key(_key(relation, key)) for key in question.keys]
+    skipped = query.key(lacking) if question.only_with or not keys else None  # a key costs time
+    weight, count = "1e0", query.total("COUNT", "*")
     sums = [count, count]
     if question.weight is not None:
-        sums = [query.aggregate(f"SUM({it})") for it in (weight, f"{weight} * {weight}")]
+        weight = value(relation.dialect.widened(relation.quoted(question.weight)))
+        sums = [query.total("SUM", it) for it in (weight, f"{weight} * {weight}")]
     spreads = [_spread(query, _number(relation, it), weight) for it in question.numbers]
     flags = []
     for flag in question.flags:
-        leaf = query.value(_key(relation, Reached(question.trees[0])))
+        leaf = value(_key(relation, Reached(question.trees[0])))
         within = f"{leaf} BETWEEN {flag.leaves[0]} AND {flag.leaves[-1]}"
-        marked = f"CASE WHEN {within} AND {query.value(relation.sql(flag.test))} = 1 THEN"
-        flags += [query.aggregate(f"SUM({marked} {it} ELSE 0 END)") for it in ("1", weight)]
-    refusals = [_refusal(query, relation, it, f"NOT ({lacking})") for it in faults]
-    query.run(relation)
-    for refuse in refusals:
+        marked = f"CASE WHEN {within} AND {value(relation.sql(flag.test))} = 1 THEN"
+        flags += [query.total("SUM", f"{marked} {it} ELSE 0 END") for it in ("1", weight)]
+    for refuse in _run_checking(query, relation, texts, faults, skipped and lacking):
         refuse()
 
-    def floats(result: _Result) -> Any:
+    def floats(result: Result) -> Any:
         return np.array([it or 0 for it in result()], float)
 
-    rows, kept = np.array(count(), np.int64), ~np.array(skipped(), bool)
+    rows = np.array(count(), np.int64)
+    kept = ~np.array(skipped(), bool) if skipped else np.ones(len(rows), bool)
     found = {key: _coded(result()) for key, result in zip(question.keys, keys, strict=True)}
     tallies = Tallies(
         {key: merged(key, it) for key, it in found.items()},
@@ -114,16 +87,44 @@ def engine_tallies(relation: Relation, question: Question) -> Tallies:
 
 def _checked(
     relation: Relation, question: Question, held: list[str]
-) -> tuple[Relation, list[Fault]]:
-    """The table with columns of the right types, and what may be wrong with their values."""
+) -> tuple[Relation, list[Input], list[Fault]]:
+    """The table with columns of the right types, the texts to judge, and the others' faults."""
     inputs = [it for tree in question.trees for it in inputs_of(relation, tree)]
     inputs += [it for it in question.checked if it.name in relation.types]
     numbers = {it.name: False for it in question.numbers if it.name in relation.types}
     numbers |= {} if question.weight is None else {question.weight: True}
     others = [*(Input(it, "number") for it in numbers), *(Input(it, None) for it in held)]
     relation = well_typed(well_typed(relation, inputs), others)
-    faults = [fault for it in inputs for fault in faults_of(relation, it)]
-    return relation, [*faults, *(number_fault(relation, *pair) for pair in numbers.items())]
+    texts = [it for it in inputs if it.kind == "text" and it.listed]
+    faults = [fault for it in inputs if it not in texts for fault in faults_of(relation, it)]
+    return relation, texts, [*faults, *(number_fault(relation, *it) for it in numbers.items())]
+
+
+def _run_checking(
+    query: Query, relation: Relation, texts: list[Input], faults: list[Fault], lacking: str | None
+) -> list[Callable[[], None]]:
+    """Run the query. Each function that comes back refuses one kind of fault, if it was found."""
+    parts, found = query.parts, []  # a fault, with the SQL of a part's value and its faulty rows
+    for fault in faults:
+        faulty = parts.value(_unless(lacking, fault.condition))
+        least = f"MIN(CASE WHEN {faulty} THEN {parts.value(relation.value(fault.name))} END)"
+        count = f"COUNT(CASE WHEN {faulty} THEN 1 END)"
+        found.append((fault, parts.aggregate(least), parts.aggregate(count)))
+    renamed = [evolve(it, name=parts.key(relation.value(it.name))) for it in texts]
+    rows, skipped = parts.aggregate("COUNT(*)"), lacking and parts.key(lacking)
+    grouped = parts.of(relation)
+    for own, expected in zip(renamed, texts, strict=True):
+        for fault in faults_of(grouped, own):
+            count = f"CASE WHEN {_unless(skipped, fault.condition)} THEN {rows} ELSE 0 END"
+            named = fault._replace(name=expected.name, objection=objector(expected))
+            found.append((named, own.name, count))
+    refusals = [_refusal(query, relation, *it) for it in found]
+    query.run(grouped, MOST_CELLS + 1)
+    return refusals
+
+
+def _unless(excuse: str | None, condition: str) -> str:
+    return f"(NOT {excuse} AND ({condition}))" if excuse else f"({condition})"
 
 
 def _key(relation: Relation, key: Key) -> str:
@@ -171,33 +172,46 @@ def _number(relation: Relation, number: Number) -> str:
     return value if number.decided is None else f"({_decided(relation, number.decided)} - {value})"
 
 
-def _spread(query: _Query, sql: str, weight: str) -> Callable[[Any], Spread]:
-    """Covariances give a weighted variance in one pass, without subtracting two large squares."""
-    absent, x = query.key(f"({sql} IS NULL)"), query.value(sql)
-    aggregates = [f"SUM({weight} * {x})", f"SUM({weight} * ABS({x}))", f"MIN({x})", f"MAX({x})"]
-    aggregates += [f"COUNT(*) * COVAR_POP({it}, {x})" for it in (f"{weight} * {x}", weight)]
-    results = list(map(query.aggregate, aggregates))
+def _spread(query: Query, sql: str, weight: str) -> Callable[[Any], Spread]:
+    """Covariances give a weighted variance in one pass, without subtracting two large squares.
+
+    They do so within each part, and again between the parts' means.
+    """
+    absent, x = query.key(f"({sql} IS NULL)"), query.parts.value(sql)
+    results = [query.total("SUM", f"{weight} * {it}") for it in (x, f"ABS({x})")]
+    results += [query.total(it, x) for it in ("MIN", "MAX")]
+    weighted = f"{weight} * {x}", weight
+    total, whole = (query.parts.aggregate(f"SUM({it})") for it in weighted)
+    both, lone = (query.parts.aggregate(f"COUNT(*) * COVAR_POP({it}, {x})") for it in weighted)
+    mean = f"{total} / NULLIF({whole}, 0)"
+    inner, mean, total, whole = map(
+        query.cells.value, [f"{both} - {mean} * {lone}", mean, total, whole]
+    )
+    results.append(query.over_parts(f"SUM({inner})"))
+    results += [
+        query.over_parts(f"COUNT({mean}) * COVAR_POP({it}, {mean})") for it in (total, whole)
+    ]
 
     def spread(weights: Any) -> Spread:
-        total, size, least, most, both, lone = np.nan_to_num(
-            np.array([r() for r in results], float)
-        )
+        found = np.nan_to_num(np.array([result() for result in results], float))
+        total, size, least, most, within, both, lone = found
         weights = np.where(weights > 0, weights, 1)
         mean = np.clip(total / weights, least, most)
-        variance = np.maximum(both - mean * lone, 0) / weights * (least < most)
+        variance = np.maximum(within + (both - mean * lone), 0) / weights * (least < most)
         return Spread(~np.array(absent(), bool), mean, np.sqrt(variance), size / weights)
 
     return spread
 
 
-def _refusal(query: _Query, relation: Relation, fault: Fault, kept: str) -> Callable[[], None]:
-    value = query.value(relation.value(fault.name))
-    faulty = query.value(f"({kept} AND ({fault.condition}))")
+def _refusal(
+    query: Query, relation: Relation, fault: Fault, value: str, rows: str
+) -> Callable[[], None]:
+    value, rows = query.cells.value(value), query.cells.value(rows)
     if not fault.certain:
-        doubts = query.aggregate(relation.distinct.format(value, faulty))
+        doubts = query.over_parts(relation.distinct.format(value, f"{rows} > 0"))
         return lambda: fault.refuse(relation, sorted({x for it in doubts() for x in it or ()}))
-    counts = query.aggregate(f"COUNT(CASE WHEN {faulty} THEN 1 END)")
-    least = query.aggregate(f"MIN(CASE WHEN {faulty} THEN {value} END)")
+    counts = query.over_parts(f"SUM({rows})")
+    least = query.over_parts(f"MIN(CASE WHEN {rows} > 0 THEN {value} END)")
 
     def refuse() -> None:
         values = [it for it, rows in zip(least(), counts(), strict=True) if rows]

@@ -12,10 +12,10 @@ from rulewood.errors import RulewoodError, counted, did_you_mean, listing
 from rulewood.notes import Note, OnNote
 from rulewood.reason.check.drift import drift_findings
 from rulewood.reason.wording import clipped, finding
-from rulewood.run.labelled import labelled, named_targets, target_input
+from rulewood.run.labelled import named_targets, target_input
 from rulewood.run.measures import counted_hits
 from rulewood.run.purpose import leaf_decisions, standing_in
-from rulewood.run.recount import counts_in, stale_among, stale_counts
+from rulewood.run.recount import stale_in
 from rulewood.run.score import baseline_hits, hits_in
 from rulewood.run.tallying.in_memory import require_columns
 from rulewood.run.tallying.questions import Held, Question, Reached
@@ -107,7 +107,7 @@ def data_findings(
         yield from drift_findings(tree, expected_hits, hits_in(tallies, reached), since, drift)
     if tree.budgets:
         yield from _over_budget(tree, tallies, reached)
-    if known and len(ask(Question((), (), only_with=known)).rows):
+    if known and all(len(ask(Question((), (), only_with=[it])).rows) for it in known):
         yield from _stale(tree, lenient, data, target, weight, columns, notify)
     elif has_counts:
         message = "the counts were not checked: that needs a column of outcomes (--target, target=)"
@@ -231,11 +231,7 @@ def _stale(
     notify: OnNote,
 ) -> Iterator[Finding]:
     """One finding for all the leaves, since one `recount` mends them all."""
-    stale = stale_among(lenient, counts_in(lenient, data, target, weight, columns, notify))
-    if stale and isinstance(data, Table):  # blending needs the rows
-        rows = labelled(lenient, data, target=target, weight=weight, on_note=lambda _: None)
-        stale = stale_counts(lenient, rows)
-    if not stale:
+    if not (stale := stale_in(lenient, data, target, weight, columns, notify)):
         return
     every = leaves(tree)
 

@@ -14,19 +14,18 @@ from rulewood.reason.diff.comparison import Comparison, Shift
 from rulewood.reason.diff.overlay import Side
 from rulewood.run.engine.calculating import formulas_of
 from rulewood.run.inputs import loaded
-from rulewood.run.labelled import (
+from rulewood.run.labelled import named_targets, target_input
+from rulewood.run.outcomes import (
     class_codes,
     class_named,
-    named_targets,
+    outcome_of_interest,
     outcomes_key,
-    target_input,
     with_new_classes,
 )
 from rulewood.run.purpose import (
     Standing,
     has_purpose,
     leaf_decisions,
-    outcome_of_interest,
     standing_in,
     tidy,
 )
@@ -169,9 +168,11 @@ def count_rows(
     known = good = np.zeros(len(tallies.rows), bool)
     if held and (present := tallies.keys[held[0]].present()):
         if positive is None:
-            outcome = with_new_classes(named_targets(aimed, name)[0], present)
-            positive = outcome_of_interest(aimed, tallies, held[0], outcome)
-        positive = class_named(positive, sorted(present, key=sort_key), held[0].name)
+            classes = with_new_classes(named_targets(aimed, name)[0], present).classes or ()
+            codes = class_codes(tallies.keys[held[0]], classes)
+            positive = outcome_of_interest(aimed, classes, codes, tallies.weight)
+        else:
+            positive = class_named(positive, sorted(present, key=sort_key), held[0].name)
         known = tallies.keys[held[0]].each(lambda it: it is not None, bool)
         good = class_codes(tallies.keys[held[0]], [positive]) == 0
     sums = np.stack([tallies.rows, *(tallies.weight * it for it in (known, good, 1))], axis=1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
-from math import isinf, isnan
+from math import isnan
 from typing import Any, assert_never
 
 import numpy as np
@@ -27,12 +27,19 @@ from rulewood.run.tallying.questions import (
     Question,
     Reached,
 )
-from rulewood.run.tallying.tallies import Cells, Coded, Spread, Tallies, cells_of, knowns, merged
+from rulewood.run.tallying.tallies import (
+    Cells,
+    Coded,
+    Spread,
+    Tallies,
+    cells_of,
+    coded_column,
+    knowns,
+    merged,
+)
 from rulewood.table.columns import Column, Table, empty_column
 from rulewood.tree.nodes import Tree, leaves
 from rulewood.tree.values import literal
-
-_NARROW = 4000  # whole numbers in so short a range, such as ten years' days, need no sorting
 
 
 def table_tallies(tables: Sequence[Table], question: Question) -> Tallies:
@@ -40,7 +47,9 @@ def table_tallies(tables: Sequence[Table], question: Question) -> Tallies:
     require_columns(tables[-1].names or tuple(tables[-1].columns), question)
     left_out = 0
     if question.only_with:
-        lacking = np.logical_or.reduce([tables[0].columns[n].missing() for n in question.only_with])
+        lacking = np.logical_and.reduce(
+            [tables[0].columns[n].missing() for n in question.only_with]
+        )
         if left_out := int(lacking.sum()):
             tables = [table.take(~lacking) for table in tables]
     tables = [*tables] * max(len(question.trees) // len(tables), 1)
@@ -88,34 +97,6 @@ def require_columns(names: tuple[str, ...], question: Question) -> None:
         except RulewoodError as error:
             hint = " Name one with --target (in Python, target=)." * (role == "target column")
             raise RulewoodError(f"{error}{hint}") from None
-
-
-def coded_column(column: Column) -> Coded:
-    """A column's distinct values, of which the first is None."""
-    values = column.values
-    if column.kind in ("text", "boolean"):
-        return Coded([None, *column.levels], _from_one(values, 0), column.is_ordered)
-    missing = column.missing()
-    known = values[~missing] if missing.any() else values
-    if not len(known):
-        return Coded([None], np.zeros(len(values), np.intp))
-    least, most = known.min().item(), known.max().item()
-    is_narrow = most - least < _NARROW and abs(least) < 2**30
-    if is_narrow and (values.dtype.kind != "f" or (known == np.floor(known)).all()):
-        stored = np.arange(least, most + 1)
-        codes = _from_one(values, int(least))
-    else:
-        stored = np.unique(known)
-        codes = np.searchsorted(stored, values) + 1
-    if known is not values:
-        codes[missing] = 0
-    levels = [it if isinf(it) else column.decode(it) for it in stored.tolist()]
-    return Coded([None, *levels], codes)
-
-
-def _from_one(values: NDArray[Any], least: int) -> NDArray[Any]:
-    with np.errstate(invalid="ignore"):
-        return np.subtract(values, least - 1, dtype=np.int32, casting="unsafe")
 
 
 class _Rows:

@@ -81,7 +81,7 @@ class Question:
 
     `typed` says how a file's cells are read. Columns must be as `checked` has them, if they are
     there, and `vet` may refuse those that are `Held`.
-    Rows that lack any of `only_with` are left out first, so they break nothing.
+    Rows that lack all of `only_with` are left out first, so they break nothing.
     """
 
     trees: Sequence[Tree]

@@ -1,7 +1,7 @@
 """Tallies from wherever the data lives."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from rulewood.table.loading import load_table
 from rulewood.table.options import TableFile
 from rulewood.text.mistakes import require_runnable
 from rulewood.tree.schema import Input
+from rulewood.tree.values import lookalike_key
 
 LARGE_FILE = 1 << 26  # bytes
 LARGE_PARQUET = 1 << 21  # bytes, which may hold very many more cells
@@ -73,8 +74,8 @@ def _parts(
         yield engine.tallies(question)
         return
     if is_large_file(data):
-        for table in _batches(data, inputs, columns, notifier(on_note)):
-            yield table_tallies([table], question)
+        tables = _batches(data, inputs, columns, notifier(on_note))
+        yield from _one_behind(lambda table: table_tallies([table], question), tables)
         return
     table = load_table(
         data,
@@ -89,6 +90,21 @@ def _parts(
     yield table_tallies([table], question)
 
 
+def _one_behind(work: Callable[[Table], Tallies], tables: Iterator[Table]) -> Iterator[Tallies]:
+    """`map`, where a table is worked on while the next is read. Errors keep their order."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as worker:
+        table = next(tables, None)
+        while table is not None:
+            working = worker.submit(work, table)
+            try:
+                table = next(tables, None)
+            finally:
+                done = working.result()
+            yield done
+
+
 def _batches(
     data: Any, inputs: Mapping[str, Input], columns: Sequence[str] | None, on_note: OnNote
 ) -> Iterator[Table]:
@@ -96,5 +112,7 @@ def _batches(
     from rulewood.table.reading import table_batches
 
     file = data if isinstance(data, TableFile) else TableFile(data)
-    sheet = open_sheet(file if columns is None else evolve(file, columns=columns))
+    keys = set(map(lookalike_key, inputs))
+    file = file if columns is None else evolve(file, columns=columns)
+    sheet = open_sheet(file, lambda name: lookalike_key(name) in keys)
     return (table for _, table in table_batches(sheet, inputs, on_note))

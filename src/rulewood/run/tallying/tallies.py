@@ -1,7 +1,7 @@
 """Tallies: what is left of the rows once those with equal keys are added up."""
 
 from collections.abc import Callable, Mapping, Sequence
-from math import prod
+from math import isinf, prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 
 from rulewood.run.sums import Floats, moments
 from rulewood.run.tallying.questions import Held, Key, Number
+from rulewood.table.columns import Column
 from rulewood.tree.values import value_key
 
 _DENSE = 1 << 16  # so many combinations of keys are always quicker counted than sorted
+_NARROW = 4000  # whole numbers in so short a range, such as ten years' days, need no sorting
 
 
 class Coded(NamedTuple):
@@ -94,6 +96,34 @@ def coded(values: Sequence[Any]) -> Coded:
     levels = {value_key(value): value for value in values}
     places = {key: at for at, key in enumerate(levels)}
     return Coded([*levels.values()], np.array([places[value_key(it)] for it in values], np.intp))
+
+
+def coded_column(column: Column) -> Coded:
+    """A column's distinct values, of which the first is None."""
+    values = column.values
+    if column.kind in ("text", "boolean"):
+        return Coded([None, *column.levels], _from_one(values, 0), column.is_ordered)
+    missing = column.missing()
+    known = values[~missing] if missing.any() else values
+    if not len(known):
+        return Coded([None], np.zeros(len(values), np.intp))
+    least, most = known.min().item(), known.max().item()
+    is_narrow = most - least < _NARROW and abs(least) < 2**30
+    if is_narrow and (values.dtype.kind != "f" or (known == np.floor(known)).all()):
+        stored = np.arange(least, most + 1)
+        codes = _from_one(values, int(least))
+    else:
+        stored = np.unique(known)
+        codes = np.searchsorted(stored, values) + 1
+    if known is not values:
+        codes[missing] = 0
+    levels = [it if isinf(it) else column.decode(it) for it in stored.tolist()]
+    return Coded([None, *levels], codes)
+
+
+def _from_one(values: NDArray[Any], least: int) -> NDArray[Any]:
+    with np.errstate(invalid="ignore"):
+        return np.subtract(values, least - 1, dtype=np.int32, casting="unsafe")
 
 
 def merged(key: Key, found: Coded) -> Coded:

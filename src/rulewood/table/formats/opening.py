@@ -1,6 +1,7 @@
 """Opening a table file with the reader for its format, or naming a format that has none."""
 
 import re
+from collections.abc import Callable
 
 from rulewood.errors import RulewoodError
 from rulewood.table.forking import require_polars_threads
@@ -44,8 +45,11 @@ _NOT_READ = {
 }
 
 
-def open_sheet(file: TableFile) -> Sheet:
-    """The file's names and batches. Only the reader that it needs is imported."""
+def open_sheet(file: TableFile, wanted: Callable[[str], bool] | None = None) -> Sheet:
+    """The file's names and batches. Only the reader that it needs is imported.
+
+    The batches may lack the columns that are not `wanted`.
+    """
     require_polars_threads()
     file = unpacked(file)
     form = file.format or _format(file)
@@ -63,7 +67,7 @@ def open_sheet(file: TableFile) -> Sheet:
         case "parquet":
             from rulewood.table.formats.parquet import parquet_sheet
 
-            return parquet_sheet(file)
+            return parquet_sheet(file, wanted)
         case "jsonl":
             from rulewood.table.formats.jsonl import jsonl_sheet
 

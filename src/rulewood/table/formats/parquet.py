@@ -1,7 +1,8 @@
 """Parquet, whose columns have their own types."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -14,8 +15,8 @@ from rulewood.table.sheet import FAILURES, Batch, Sheet, cause, no_rows, typed_s
 BATCH_CELLS = 1 << 21
 
 
-def parquet_sheet(file: TableFile) -> Sheet:
-    """Open a Parquet file."""
+def parquet_sheet(file: TableFile, wanted: Callable[[str], bool] | None = None) -> Sheet:
+    """Open a Parquet file. If only some columns are wanted, the others are never read."""
 
     def part(query: pl.Expr, start: int = 0, length: int | None = None) -> pl.DataFrame:
         with opened(file) as stream:
@@ -35,9 +36,13 @@ def parquet_sheet(file: TableFile) -> Sheet:
         raise no_rows(file, has_header=bool(names))
 
     def batches() -> Iterator[Batch]:
-        step = max(BATCH_CELLS // len(names), 1000)
-        for start in range(0, height, step):
-            end = min(start + step, height)
-            yield Batch(part(pl.all(), start, step), np.arange(start, end) + 1, end / height)
+        read = [at for at, it in enumerate(names) if not wanted or file.columns or wanted(it)] or [
+            0
+        ]
+        step = max(BATCH_CELLS * (4 if wanted else 1) // len(read), 1000)
+        first = step // 16 if wanted else step  # which is read again to learn a column's type
+        for start, end in pairwise([0, *range(first, height, step), height]):
+            cells = part(pl.nth(read), start, end - start)
+            yield Batch(cells, np.arange(start + 1, end + 1), end / height)
 
     return typed_sheet(file, names, batches)
