@@ -35,11 +35,11 @@ def compile_all() -> None:
 def _jobs() -> list[tuple[int, Callable[..., Any]]]:
     """Each job, after its rough share of the wait."""
     random = np.random.default_rng(0)
-    x, noise = random.normal(size=(2, SMALL_TABLE))
+    x, noise, *others = random.normal(size=(5, SMALL_TABLE))  # enough numbers to be screened
     kind = random.integers(4, size=SMALL_TABLE)
     rare = x + kind % 2 + noise > 2.5
     table = {"x": x, "kind": np.array(list("abcd"))[kind], "y": np.where(rare, "yes", "no")}
-    learning = partial(learn, table, "y")
+    learning = partial(learn, table | dict(zip("uvw", others, strict=True)), "y")
     rows = {"x": np.resize([0, 2, np.nan], _MANY_ROWS)}
     counted = learn({"x": range(64), "y": range(64)}, "y", "cart", on_note=lambda note: None)
     return [
