@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rulewood.reason.check.scopes import Scope
 from rulewood.reason.solver.descent import descend
-from rulewood.reason.solver.examples import example_on
+from rulewood.reason.solver.examples import has_example
 from rulewood.reason.solver.path import Path
 from rulewood.reason.solver.space import Space, space_of
 from rulewood.reason.wording import (
@@ -133,7 +133,7 @@ def branch_findings(scope: Scope) -> tuple[list[Finding], set[int]]:
 
 def _doubt(tree: Tree, path: Path) -> Iterator[Finding]:
     undecided = path.undecided
-    if example_on(path, tidy=False) is not None:
+    if has_example(path):
         return
     if undecided:
         message = "the solver's budget ran out before it could tell if any input takes this branch"

@@ -44,7 +44,7 @@ class Axis:
         self.order: Choice | None = None  # the ordered set by which `<` compares
         self.bare = False  # declared `boolean`, so that its tests read `f` and `not f`
         self.strict: dict[Position, Value] = {}  # cuts that were written as "just after" a value
-        self.plain: dict[Cuts, Value | None] = {}  # the example value chosen from each set
+        self.plain: dict[Cuts, Position] = {}  # the example chosen from each set
         self._codes: dict[Hashable, int] = {}
         if kind == "boolean":
             self.domain = join(ABSENT, self.points((False, True)))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from rulewood.reason.solver.sets import (
     ANYTHING,
     Cuts,
+    Line,
     Position,
     complement,
     contains,
@@ -45,7 +46,7 @@ def joined(every: bool, claims: Iterable[Claim]) -> Claim:
     sets: dict[str, list[Cuts]] = {}
     parts: list[Claim] = []
     for claim in claims:
-        for part in _parts(every, claim):
+        for part in conjuncts(claim) if every else disjuncts(claim):
             if isinstance(part, Junction):
                 if not part.parts:
                     return part
@@ -69,10 +70,6 @@ def joined(every: bool, claims: Iterable[Claim]) -> Claim:
     return merged[0] if len(merged) == 1 else Junction(every, tuple(merged))
 
 
-def _parts(every: bool, claim: Claim) -> tuple[Claim, ...]:
-    return claim.parts if isinstance(claim, Junction) and claim.every == every else (claim,)
-
-
 def _combined(every: bool, sets: list[Cuts]) -> Cuts:
     if every:
         return complement(_combined(False, list(map(complement, sets))))
@@ -88,12 +85,12 @@ def negated(claim: Claim) -> Claim:
 
 def conjuncts(claim: Claim) -> tuple[Claim, ...]:
     """The parts that must all hold."""
-    return _parts(True, claim)
+    return claim.parts if isinstance(claim, Junction) and claim.every else (claim,)
 
 
 def disjuncts(claim: Claim) -> tuple[Claim, ...]:
     """The parts of which one must hold."""
-    return _parts(False, claim)
+    return claim.parts if isinstance(claim, Junction) and not claim.every else (claim,)
 
 
 def names_in(claim: Claim) -> list[str]:
@@ -113,7 +110,7 @@ def holds(claim: Claim, point: Point) -> bool:
     return claim.every
 
 
-def narrow(box: dict[str, Cuts], claim: Claim, point: Point, values: Callable[[str], Cuts]) -> None:
+def narrow(box: dict[str, Cuts], claim: Claim, point: Point, values: Callable[[str], Line]) -> None:
     """Narrow a box around a point until a claim holds all over it. It starts from `values`."""
     if isinstance(claim, Within):
         box[claim.name] = meet(box.get(claim.name) or values(claim.name), claim.cuts)

@@ -1,6 +1,8 @@
 """The names that formulas define: `let`s, and the formulas that tests and leaves hold."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 from rulewood.text.mistakes import mistakes
@@ -22,12 +24,14 @@ class Definitions:
         self._sets = {item.name: item for item in reversed(list(sets))}
         self._kinds: dict[str, Kind | None] = {}
         self._domains: dict[str, Domain] = {}
-        self._calculations: dict[str, Any] = {}
+        self._calculations: dict[str, Callable[[Any], list[Value | None]]] = {}
         values = {name: item.values for name, item in self._sets.items()}
         self.schema = Schema({}, (), frozenset(), {}, values, (), self._kinds, self._domains)
         self.formulas: dict[str, Formula] = {}
         self.sources: dict[str, frozenset[str]] = {}  # the inputs that each one depends on
+        self.users: dict[str, list[str]] = defaultdict(list)  # the converse
         self._operands: dict[str, list[str]] = {}
+        self._places: dict[str, int] = {}
 
     def declare(self, name: str, kind: Kind, whole: bool, order: Choice | None) -> None:
         """Let formulas use a name."""
@@ -45,6 +49,9 @@ class Definitions:
             return None
         self.formulas[name], self._operands[name] = formula, operands
         self.sources[name] = frozenset().union(*(self.sources.get(n, [n]) for n in operands))
+        self._places[name] = len(self._places)
+        for source in self.sources[name]:
+            self.users[source].append(name)
         return schema_of(alone).lets[name]
 
     def _tree(self, inputs: Iterable[str], lets: Iterable[Let]) -> Tree:
@@ -58,18 +65,20 @@ class Definitions:
             fresh = (self.formulas.keys() & self._operands[todo.pop()]) - found
             found |= fresh
             todo += fresh
-        return [one for one in self.formulas if one in found] if len(found) > 1 else [name]
+        return sorted(found, key=self._places.__getitem__)
 
     def value(self, name: str, row: Mapping[str, Value | None]) -> Value | None:
         """What a name comes to in a row, as predictions work it out."""
-        from rulewood.tree.lowering.interpreter import calculated
-        from rulewood.tree.lowering.lower import calculation_of
-
         if name not in self._calculations:
+            from rulewood.tree.lowering.interpreter import calculated
+            from rulewood.tree.lowering.lower import calculation_of
+
             lets = [_let(one, self.formulas[one]) for one in self.needed_for(name)]
             tree = self._tree(sorted(self.sources[name]), lets)
-            self._calculations[name] = calculation_of(tree, [Ref(name)])
-        return calculated(self._calculations[name], [self._kinds[name]], row)[0]
+            self._calculations[name] = partial(
+                calculated, calculation_of(tree, [Ref(name)]), [self._kinds[name]]
+            )
+        return self._calculations[name](row)[0]
 
 
 def _let(name: str, formula: Formula) -> Let:

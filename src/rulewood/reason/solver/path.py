@@ -2,7 +2,8 @@
 
 Claims about one feature narrow that feature's set, and a path of those needs nothing more. Only
 choices that span several features go to the SAT solver, when no input near the last one fits.
-If that leaves the path open and it tests a formula, z3 has the last word.
+If that leaves the path open and it tests a formula, an input near the last one is run through the
+formulas. Only if none fits is z3 asked.
 """
 
 from bisect import bisect_right
@@ -10,13 +11,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from rulewood.reason.solver.claims import FALSE, Claim, Point, Within, conjuncts, narrow
-from rulewood.reason.solver.repair import Choices, repaired
-from rulewood.reason.solver.sets import Cuts, meet
+from rulewood.reason.solver.claims import FALSE, Claim, Point, Within, conjuncts
+from rulewood.reason.solver.box import Box
+from rulewood.reason.solver.choices import Choices
+from rulewood.reason.solver.repair import Repair
+from rulewood.reason.solver.samples import Sample, resampled
+from rulewood.reason.solver.sets import Cuts, meet, meets
 from rulewood.reason.solver.space import Space
 
 _FEW_CULPRITS = 12  # up to this many are cut down until each is needed
-_FEW_CHOICES = 4
 _SMALL_PROBLEM = 1_500  # variables
 
 
@@ -33,7 +36,7 @@ class Step:
 
 
 class Path:
-    """A stack of claims. `box` holds the sets that they narrow.
+    """A stack of claims. `values` gives a feature's set, as far as tests of it alone tell.
 
     `possible()` answers True when the budget runs out, and then `undecided` is set.
     """
@@ -41,33 +44,23 @@ class Path:
     def __init__(self, space: Space) -> None:
         self.space = space
         self.steps: list[Step] = []
-        self.box: dict[str, Cuts] = {}
+        self.choices = Choices()  # the claims that do not fit in the box
         self.undecided = False
         self.questions = 0  # put to the SAT solver
         self.formula_questions = 0
-        self._undo: list[list[tuple[str, Cuts | None] | None]] = []
+        self._box = Box(space.domain)
+        self.values = self._box.values
         self._impossible_at: int | None = None
-        self._choices = Choices()
         self._witness: Point | None = None
         self._fitting = 0  # how many steps the witness is known to satisfy
+        self._sample = Sample()
+        self._sampled = 0  # the same, for the sample
         self._literals: list[int] = []
         self._literal_counts = [0]
 
-    def values(self, name: str) -> Cuts:
-        """The set that a feature lies in, as far as tests of it alone tell."""
-        cuts = self.box.get(name)
-        return self.space.axes[name].domain if cuts is None else cuts
-
-    @property
-    def choices(self) -> list[Claim]:
-        """The claims that do not fit in the box."""
-        return self._choices.stack[:]
-
-    def choices_on(self, names: Iterable[str]) -> list[Claim]:
-        return self._choices.among(self._choices.speaking_of(names))
-
-    def choices_apart_from(self, names: Iterable[str]) -> list[Claim]:
-        return self._choices.among(~self._choices.speaking_of(names))
+    def box(self) -> dict[str, Cuts]:
+        """The set of each feature that some claim tests alone."""
+        return self._box.copy()
 
     @property
     def last(self) -> Step | None:
@@ -85,32 +78,25 @@ class Path:
 
     def _take(self, step: Step) -> None:
         self.steps.append(step)
-        undo: list[tuple[str, Cuts | None] | None] = []
-        self._undo.append(undo)
         for part in conjuncts(step.claim):
             if isinstance(part, Within):
-                name = part.name
-                undo.append((name, self.box.get(name)))
-                narrowed = self.box[name] = meet(self.values(name), part.cuts)
-                if narrowed:
+                if self._box.narrow(part.name, part.cuts):
                     continue
             elif part != FALSE:
-                undo.append(None)
-                self._choices.push(part)
+                self.choices.push(part)
                 continue
             if self._impossible_at is None:
                 self._impossible_at = step.depth
 
     def retract(self) -> None:
         """Take back the last claim."""
-        depth = self.steps.pop().depth
-        for change in reversed(self._undo.pop()):
-            if change is None:
-                self._choices.pop()
-            elif change[1] is None:
-                del self.box[change[0]]
-            else:
-                self.box[change[0]] = change[1]
+        step = self.steps.pop()
+        for part in conjuncts(step.claim):
+            if isinstance(part, Within):
+                self._box.undo()
+            elif part != FALSE:
+                self.choices.pop()
+        depth = step.depth
         if self._impossible_at == depth:
             self._impossible_at = None
         if len(self._literal_counts) > depth:
@@ -118,6 +104,8 @@ class Path:
             del self._literals[self._literal_counts[-1] :]
         if self._fitting == depth:
             self._fitting -= 1
+        if self._sampled == depth:
+            self._sampled -= 1
 
     def go_to(self, step: Step | None) -> None:
         """Make this the path that ends in `step`, keeping what the two have in common."""
@@ -144,7 +132,7 @@ class Path:
     def leaves_open(self, claim: Claim) -> bool:
         """False if the box alone rules a claim out. This is cheap, and True proves nothing."""
         if isinstance(claim, Within):
-            return bool(meet(self.values(claim.name), claim.cuts))
+            return meets(self.values(claim.name), claim.cuts)
         return (all if claim.every else any)(map(self.leaves_open, claim.parts))
 
     def allows(self, claim: Claim) -> bool:
@@ -156,14 +144,14 @@ class Path:
 
     def possible(self) -> bool:
         """Whether any input satisfies every claim."""
-        if self._impossible_at is None and not self._choices.names and not self.space.lets:
+        if self._impossible_at is None and not self.choices.names and not self.space.lets:
             self.undecided = False  # the usual case in a learned tree, spared the calls below
             return True
         if not self._possible_on_free_axes():
             return False
         if self.tests_formulas:
             self.formula_questions += 1
-            if (easier := self.formula_claims_nearby()) and self.space.smt.solve(easier):
+            if self.sample() is not None:
                 return True
             if (answer := self.space.smt.solve(self.formula_claims())) is False:
                 self._impossible_at, self.undecided = len(self.steps), False
@@ -175,49 +163,46 @@ class Path:
     def tests_formulas(self) -> bool:
         defined = self.space.lets.keys()
         return bool(defined) and not (
-            defined.isdisjoint(self.box) and defined.isdisjoint(self._choices.names)
+            defined.isdisjoint(self._box.sets) and defined.isdisjoint(self.choices.names)
         )
+
+    def tested_formulas(self) -> set[str]:
+        return self.space.lets.keys() & {*self._box.sets, *self.choices.names}
 
     def formula_claims(self) -> tuple[Claim, ...]:
         """The claims on formulas, and those that share an input with them, directly or not."""
-        tied, taken = self._tied_to_formulas(), 0
-        while fresh := self._choices.speaking_of(tied) & ~taken:
-            tied |= self._choices.spoken_of_by(fresh)
+        sources, tested, taken = self.space.definitions.sources, self.tested_formulas(), 0
+        tied = tested.union(*(sources[name] for name in tested))
+        while fresh := self.choices.speaking_of(tied) & ~taken:
+            tied |= self.choices.spoken_of_by(fresh)
             taken |= fresh
-        return (*_sets(self.box, tied), *self._choices.among(taken))
+        sets = [Within(name, cuts) for name, cuts in self.box().items() if name in tied]
+        return (*sets, *self.choices.among(taken))
 
-    def formula_claims_nearby(self) -> tuple[Claim, ...]:
-        """Fewer claims that are enough: choices on features alone go as they do for the witness.
-
-        There are none if that would spare little. The path must have a `witness`.
-        """
-        choices = self._choices
-        own = choices.speaking_of(self.space.lets.keys() & choices.names)
-        tied = self._tied_to_formulas() | choices.spoken_of_by(own)
-        others = choices.speaking_of(tied) & ~own
-        if others.bit_count() < _FEW_CHOICES or self._witness is None or self.undecided:
-            return ()
-        box = dict(self.box)
-        for choice in choices.among(others):
-            narrow(box, choice, self._witness, self.values)
-        return (*_sets(box, tied), *choices.among(own))
-
-    def _tied_to_formulas(self) -> set[str]:
-        sources = self.space.definitions.sources
-        tested = sources.keys() & {*self.box, *self._choices.names}
-        return tested.union(*(sources[name] for name in tested))
+    def sample(self) -> Sample | None:
+        """An input near the last one that follows the path when its formulas are run, if found."""
+        if (witness := self.witness()) is None:
+            return None
+        if self._sampled < len(self.steps):
+            added = self._claims_after(self._sampled)
+            found = resampled(self._sample, witness, added, self.space, self.choices, self._box)
+            if found is None:
+                return None
+            self._sample, self._witness = found, found.point
+            self._sampled = self._fitting = len(self.steps)
+        return self._sample
 
     def _possible_on_free_axes(self) -> bool:
         self.undecided = False
         if self._impossible_at is not None:
             return False
-        if not self._choices.names or self._found_nearby():
+        if not self.choices.names or self._found_nearby():
             return True
         self.questions += 1
         answer = self.space.sat.solve(self._assumptions())
         if answer:
             self._witness, self._fitting = (
-                self.space.sat.point(self._choices.names),
+                self.space.sat.point(self.choices.names),
                 len(self.steps),
             )
         elif answer is None:
@@ -230,11 +215,11 @@ class Path:
         """Positions of the features that `choices` speak of, formulas aside, on the path."""
         if not self._possible_on_free_axes() or self.undecided:
             return None
-        return self._witness if self._choices.names else {}
+        return self._witness if self.choices.names else {}
 
     def culprits(self) -> list[Step]:
         """A few steps of an impossible path that are impossible together, in path order."""
-        emptied = next((name for name, cuts in self.box.items() if not cuts), None)
+        emptied = next((name for name, cuts in self._box.sets.items() if not cuts), None)
         if emptied is not None:
             steps = self._emptying(emptied)
         elif self.steps[-1].claim == FALSE:
@@ -277,26 +262,22 @@ class Path:
 
     def _found_nearby(self) -> bool:
         """Whether the last witness fits the path, as it is or after a small change."""
-        if self._witness is None:
-            point = repaired({}, self._choices.stack, self._choices, self.values)
-        elif self._fitting == len(self.steps):
+        if self._witness is not None and self._fitting == len(self.steps):
             return True
-        else:
-            added = [part for step in self.steps[self._fitting :] for part in conjuncts(step.claim)]
-            point = repaired(self._witness, added, self._choices, self.values)
-        if point is not None:
-            self._witness, self._fitting = point, len(self.steps)
-        return point is not None
+        repair = Repair(dict(self._witness or {}), self.choices, self.values)
+        added = self.choices.stack if self._witness is None else self._claims_after(self._fitting)
+        if found := repair.meets(added):
+            self._witness, self._fitting = repair.point, len(self.steps)
+        return found
+
+    def _claims_after(self, depth: int) -> list[Claim]:
+        return [part for step in self.steps[depth:] for part in conjuncts(step.claim)]
 
     def _assumptions(self) -> list[int]:
         for step in self.steps[len(self._literal_counts) - 1 :]:
             self._literals += self.space.sat.literals(step.claim)
             self._literal_counts.append(len(self._literals))
         return self._literals
-
-
-def _sets(box: dict[str, Cuts], names: set[str]) -> list[Claim]:
-    return [Within(name, cuts) for name, cuts in box.items() if name in names]
 
 
 def path_of(space: Space, claims: Iterable[Claim]) -> Path:

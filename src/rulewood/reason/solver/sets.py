@@ -6,10 +6,11 @@ A set is the ascending tuple of its intervals' ends. Missing is a position too, 
 import math
 import sys
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 Position = int | float
 Cuts = tuple[Position, ...]
+Line = Sequence[Position]  # a set that may yet change, so it is read and not kept
 
 MISSING = -math.inf
 LOWEST = -sys.float_info.max
@@ -20,12 +21,23 @@ ABSENT: Cuts = (MISSING, LOWEST)
 PRESENT: Cuts = (LOWEST, END)
 
 
-def contains(cuts: Cuts, position: Position) -> bool:
+def contains(cuts: Line, position: Position) -> bool:
     """Whether a position is in the set."""
     return bisect_right(cuts, position) & 1 == 1
 
 
-def meet(first: Cuts, second: Cuts) -> Cuts:
+def meets(first: Line, second: Line) -> bool:
+    """Whether two sets share a position."""
+    if len(first) < len(second):
+        first, second = second, first
+    for at in range(0, len(second), 2):
+        start = bisect_right(first, second[at])
+        if start & 1 or (start < len(first) and first[start] < second[at + 1]):
+            return True
+    return False
+
+
+def meet(first: Line, second: Line) -> Cuts:
     """The intersection."""
     if len(first) < len(second):
         first, second = second, first
@@ -52,7 +64,7 @@ def join(first: Cuts, second: Cuts) -> Cuts:
     return complement(meet(complement(first), complement(second)))
 
 
-def intervals(cuts: Cuts) -> Iterator[tuple[Position, Position]]:
+def intervals(cuts: Line) -> Iterator[tuple[Position, Position]]:
     """Each interval's first position, and the first one after it."""
     return zip(cuts[::2], cuts[1::2], strict=True)
 

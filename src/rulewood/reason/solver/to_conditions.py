@@ -1,7 +1,9 @@
 """Paths and claims back to conditions: bounds merged, and missing values spelt out."""
 
 from collections.abc import Iterable
+from functools import reduce
 from itertools import islice
+from operator import or_
 from typing import Any
 
 from rulewood.reason.solver.axes import Axis
@@ -15,7 +17,7 @@ from rulewood.reason.solver.claims import (
     replaced,
     settled,
 )
-from rulewood.reason.solver.path import Path
+from rulewood.reason.solver.path import Path, path_of
 from rulewood.reason.solver.sets import (
     ABSENT,
     END,
@@ -59,40 +61,70 @@ class Flattener:
     def __init__(self, space: Space) -> None:
         self._space = space
         self._conditions: dict[Claim, Condition] = {}
-        self._names: dict[int, tuple[Claim, frozenset[str]]] = {}
+        self._domains: dict[str, Cuts] = {}
+        self._bounds: dict[tuple[str, Cuts], Within | None] = {}
+        self._names: dict[int, tuple[Claim, list[str]]] = {}
+        self._settled: dict[tuple[object, ...], tuple[Claim, ...]] = {}
 
     def parts(self, path: Path) -> list[Claim]:
         """A possible path's claims, without what the declarations or its other claims imply."""
-        domain = self._domain
-        box = {
-            n: cuts for n, own in path.box.items() if (cuts := meet(own, domain(n))) != domain(n)
-        }
-        choices, changed = path.choices, {*box, *self._space.lets}
+        domain, index = self._domain, path.choices
+        box = {it.name: it for it in map(self._bound, path.box().items()) if it}
+        implied = (index.implied_by(name, box[name].cuts) for name in box.keys() & index.names)
+        choices = index.among(~reduce(or_, implied, 0))
+        changed = {*box, *self._space.lets} if choices else set()
         while changed:
             touched, changed, left = changed, set(), []
             for choice in choices:
                 if touched.isdisjoint(self._names_in(choice)):
                     left.append(choice)
                     continue
-                for part in conjuncts(settled(choice, lambda name: box.get(name, domain(name)))):
+                for part in self._given(box, choice):
                     if isinstance(part, Within):
-                        box[part.name] = meet(box.get(part.name, domain(part.name)), part.cuts)
+                        known = box[part.name].cuts if part.name in box else domain(part.name)
+                        box[part.name] = Within(part.name, meet(known, part.cuts))
                         changed.add(part.name)
                     else:
-                        left.append(_given_present(part, box))
+                        left.append(part)
             choices = left
-        return [*map(Within._make, box.items()), *dict.fromkeys(choices)]
+        return [*box.values(), *dict.fromkeys(choices)]
+
+    def _bound(self, tested: tuple[str, Cuts]) -> Within | None:
+        """A feature's set, unless that is its whole domain."""
+        if (bound := self._bounds.get(tested, FALSE)) is FALSE:
+            name, domain = tested[0], self._domain(tested[0])
+            cuts = meet(tested[1], domain)
+            bound = self._bounds[tested] = None if cuts == domain else Within(name, cuts)
+        return bound  # type: ignore[return-value]
+
+    def _given(self, box: dict[str, Within], choice: Claim) -> tuple[Claim, ...]:
+        """What is left of a choice in a box. Rules in a chain often leave the same."""
+
+        def known(name: str) -> Cuts:
+            return box[name].cuts if name in box else self._domain(name)
+
+        key = id(choice), *map(box.get, self._names_in(choice))
+        if key not in self._settled:
+            self._settled[key] = tuple(
+                [
+                    part if isinstance(part, Within) else _given_present(part, box)
+                    for part in conjuncts(settled(choice, known))
+                ]
+            )
+        return self._settled[key]
 
     def _domain(self, name: str) -> Cuts:
         """Nothing need be said of a formula's missing value if no input leads to one."""
-        space, domain = self._space, self._space.domain(name)
-        in_doubt = name in space.lets and contains(domain, MISSING)
-        never = in_doubt and space.smt.solve((Within(name, ABSENT),)) is False
-        return meet(domain, PRESENT) if never else domain
+        if name not in self._domains:
+            space, domain = self._space, self._space.domain(name)
+            in_doubt = name in space.lets and contains(domain, MISSING)
+            never = in_doubt and not path_of(space, [Within(name, ABSENT)]).possible()
+            self._domains[name] = meet(domain, PRESENT) if never else domain
+        return self._domains[name]
 
-    def _names_in(self, claim: Claim) -> frozenset[str]:
+    def _names_in(self, claim: Claim) -> list[str]:
         if id(claim) not in self._names:  # holding the claim keeps its id from being reused
-            self._names[id(claim)] = claim, frozenset(names_in(claim))
+            self._names[id(claim)] = claim, names_in(claim)
         return self._names[id(claim)][1]
 
     def conjunction(self, parts: Iterable[Claim]) -> Condition | None:
@@ -162,9 +194,9 @@ def is_always(when: Condition | None) -> bool:
     return when is None or (isinstance(first, Missing) and when == constant(first.feature, True))
 
 
-def _given_present(choice: Junction, box: dict[str, Cuts]) -> Claim:
+def _given_present(choice: Junction, box: dict[str, Within]) -> Claim:
     def without_missing(part: Within) -> Claim:
-        if part.name in box and not contains(box[part.name], MISSING):
+        if part.name in box and not contains(box[part.name].cuts, MISSING):
             return Within(part.name, meet(part.cuts, PRESENT))
         return part
 
