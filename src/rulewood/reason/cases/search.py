@@ -1,11 +1,12 @@
 """Gathering few inputs that show many slips: the solver is asked only if none so far will do."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import islice, product
+from collections.abc import Callable, Iterator
+from itertools import chain, islice, product
 from typing import Any
 
-from rulewood.reason.cases.slips import Slip, slips_at, slips_in, spelt_out
+from rulewood.collector import collector_paused
+from rulewood.reason.cases.slips import Slip, let_slips, slips_at, spelt_out
 from rulewood.reason.diff.differing import differs
 from rulewood.reason.solver.claims import TRUE, Claim, Within, holds, joined, names_in, negated
 from rulewood.reason.solver.descent import descend
@@ -13,13 +14,14 @@ from rulewood.reason.solver.examples import Example, example_on
 from rulewood.reason.solver.formulas import is_computed
 from rulewood.reason.solver.path import Path, Step
 from rulewood.reason.solver.sets import ABSENT, Position
+from rulewood.reason.solver.skipping import Skipper
 from rulewood.reason.solver.space import Space, space_of
 from rulewood.tree.index import Index
 from rulewood.tree.nodes import If, Leaf, Node, Tree
-from rulewood.tree.renaming import renamed
 from rulewood.tree.schema import schema_of, used_lets
 
 _MOST_STEPS = 400  # in the search for two leaves that differ, once the two copies have parted
+_MOST_REUSED = 300  # the latest inputs at a node, which are tried before the solver
 _MOST_TRIES = 3  # paths that are possible, but on which no short decimals are found
 
 
@@ -32,9 +34,13 @@ class _Row(dict[str, Position]):
     def __missing__(self, name: str) -> Position:
         if name not in self._values:
             self._values[name] = self._space.definitions.value(name, self.example)
-        return self._space.axes[name].place(self._values[name])  # which changes as values are met
+        position = (axis := self._space.axes[name]).place(self._values[name])
+        if axis.ordered or position < len(axis.levels):  # or else it changes as values are met
+            self[name] = position
+        return position
 
 
+@collector_paused()
 def telling_inputs(tree: Tree) -> list[Example]:
     """Inputs that reach every rule, and on which each slip changes a decision if it can."""
     return _Search(tree).inputs()
@@ -45,13 +51,16 @@ class _Search:
         self._tree, self._space = tree, space_of(tree)
         self._index, self._path = Index(spelt_out(tree.root)), Path(self._space)
         self._rows: dict[int, list[_Row]] = defaultdict(list)  # those that come to each node
+        self._skipper = Skipper(self._index, self._space)
+        self._numbers = {id(node): at for at, node in enumerate(self._index.nodes)}
+        self._kept: set[tuple[object, ...]] = set()
 
     def inputs(self) -> list[Example]:
         index, path = self._index, self._path
-        for slip in self._slips_in_lets():
-            self._show(0, slip)
+        lets = let_slips(self._space, index, used_lets(self._tree))
         for at in descend(index, path):
-            for slip in slips_at(self._space, index.nodes[at]) if path.possible() else ():
+            slips = chain(*lets.get(at, ()), slips_at(self._space, index.nodes[at]))
+            for slip in slips if path.possible() else ():
                 self._show(at, slip)
         for at in descend(index, path):
             if not index.children[at]:
@@ -61,21 +70,6 @@ class _Search:
                 self._meet(0, Within(name, ABSENT))
         return [row.example for at in index.leaves for row in self._rows[at]]
 
-    def _slips_in_lets(self) -> Iterator[Slip]:
-        """Each as a copy of the root, which tests copies of the `let`s that the slip bears on."""
-        space, lets = self._space, used_lets(self._tree)
-        for place, let in enumerate(lets):
-            for slip in slips_in(space, spelt_out(let).formula):
-                roots = []
-                for copy in slip.copies:
-                    names = {let.name: space.name_of(copy)}
-                    for later in lets[place + 1 :]:
-                        if (formula := renamed(later, names).formula) is not later.formula:
-                            names[later.name] = space.name_of(formula)
-                    if space.unreadable.isdisjoint(names.values()):
-                        roots.append(renamed(self._index.nodes[0], names))
-                yield Slip(roots, slip.situation)
-
     def _show(self, at: int, slip: Slip) -> None:
         """Have an input in the situation: if there is one, one whose decision the slip changes."""
         *closer, loosest = slip.situation
@@ -84,7 +78,7 @@ class _Search:
         node, copies = self._index.nodes[at], list(filter(self._is_sound, slip.copies))
         for place, claim in enumerate(slip.situation):
             if (row := self._telling(at, copies, claim)) is not None:
-                self._keep(row)
+                self._keep(row, at)
                 return
             if closer and not place and self._telling(at, copies, loosest) is None:
                 break
@@ -111,37 +105,54 @@ class _Search:
         )
 
     def _meet(self, at: int, claim: Claim) -> bool:
-        if any(holds(claim, row) for row in self._rows[at]):
+        if any(holds(claim, row) for row in self._rows[at][-_MOST_REUSED if at else 0 :]):
             return True
         with self._path.assuming(claim):
             example = example_on(self._path)
         if example is not None:
-            self._keep(_Row(self._space, example))
+            self._keep(_Row(self._space, example), at)
         return example is not None
 
-    def _keep(self, row: _Row) -> None:
-        way = [0]
-        while below := self._index.children[way[-1]]:
-            way.append(below[self._branch(self._index.nodes[way[-1]], row)])
-        if all(row.example != other.example for other in self._rows[way[-1]]):
-            for at in way:
-                self._rows[at].append(row)
+    def _keep(self, row: _Row, at: int) -> None:
+        """Keep an input that comes to a node. Those above it, but for the root, are done with."""
+        if (key := tuple(row.example.values())) in self._kept:
+            return
+        self._kept.add(key)
+        self._rows[0] += [row] if at else []
+        nodes, children, guards = self._index.nodes, self._index.children, self._space.guards
+        while True:
+            self._rows[at].append(row)
+            if not (below := children[at]):
+                return
+            at = below[not holds(guards(nodes[at])[0], row)]  # type: ignore[arg-type]
 
-    def _branch(self, node: Any, row: _Row) -> int:
-        return 0 if holds(self._space.guards(node)[0], row) else 1
+    def _decide_apart(self, node: Node, copy: Node, row: _Row) -> bool:
+        """Whether a copy decides an input otherwise. Once both take one branch, it does not."""
+        node, copy = self._next(node, row), self._next(copy, row)
+        if node is copy:
+            return False
+        while isinstance(node, If) or isinstance(copy, If):
+            node, copy = (
+                self._next(self._past(it, self._skipper.at_point, row), row) for it in (node, copy)
+            )
+        return holds(differs(self._space, node, copy), row)  # type: ignore[arg-type]
 
-    def _leaf(self, node: Node, row: _Row) -> Any:
-        while isinstance(node, If):
-            node = node.otherwise if self._branch(node, row) else node.then
-        return node
+    def _next(self, node: Node, row: _Row) -> Node:
+        if not isinstance(node, If):
+            return node
+        return node.then if holds(self._space.guards(node)[0], row) else node.otherwise
+
+    def _past(self, node: Node, skip: Callable[[int, Any], int], inputs: Path | _Row) -> Node:
+        """Further down a chain that is the tree's own, past rules that these inputs pass."""
+        at = self._numbers.get(id(node))
+        return node if at is None else self._index.nodes[skip(at, inputs)]
 
     def _telling(self, at: int, copies: list[Node], claim: Claim) -> _Row | None:
         """An input that meets the claim, and that a copy decides otherwise than the node."""
         node = self._index.nodes[at]
-        for row in self._rows[at]:
-            for copy in copies if holds(claim, row) else ():
-                if holds(differs(self._space, self._leaf(node, row), self._leaf(copy, row)), row):
-                    return row
+        for row in self._rows[at][-_MOST_REUSED:]:
+            if holds(claim, row) and any(self._decide_apart(node, it, row) for it in copies):
+                return row
         for copy in copies:
             with self._path.assuming(claim):
                 for _ in islice(self._differences(node, copy), _MOST_TRIES):
@@ -162,6 +173,8 @@ class _Search:
             steps += not together
             path.go_to(before)
             path.assume(claim)
+            if not together:
+                one, other = (self._past(it, self._skipper.on_path, path) for it in (one, other))
             if isinstance(one, Leaf) and isinstance(other, Leaf):
                 path.assume(differs(self._space, one, other))
                 if path.possible():

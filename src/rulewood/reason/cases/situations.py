@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from rulewood.reason.solver.claims import Claim, Within, joined
+from rulewood.reason.solver.formulas import subjects_of
 from rulewood.reason.solver.sets import ABSENT, PRESENT
 from rulewood.reason.solver.space import Space
 from rulewood.tree.conditions import (
@@ -16,7 +17,6 @@ from rulewood.tree.conditions import (
     Member,
     Missing,
     Relation,
-    Test,
     absence,
     chained,
     compared,
@@ -32,13 +32,6 @@ _MOST_OTHERS = 12  # values that a test does not list
 _WHOLE_STEPS = (1, 2, 5, 10, 100)
 _FINE_STEPS = (1, 10, 100, 1_000, 10_000)
 _DIGITS = 12  # which a spreadsheet keeps, with room to spare
-
-
-def subjects_of(test: AnyTest) -> list[Formula]:
-    """The features, `let`s and formulas that a test looks at."""
-    if isinstance(test, Test):
-        return [Ref(test.feature)]
-    return [part for part in parts_of(test) if isinstance(part, Operand)]
 
 
 def present_situations(space: Space, test: AnyTest) -> Iterator[Situation]:

@@ -1,10 +1,12 @@
 """Copies of a part of the rules with one slip each, which some case should expose."""
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 from attrs import evolve
+from toolz import concat
 
 from rulewood.reason.cases.situations import (
     Situation,
@@ -12,15 +14,17 @@ from rulewood.reason.cases.situations import (
     missing_situations,
     moved,
     present_situations,
-    subjects_of,
 )
 from rulewood.reason.solver.claims import TRUE
+from rulewood.reason.solver.formulas import subjects_of
 from rulewood.reason.solver.space import Space
 from rulewood.tree.conditions import And, AnyTest, Between, Chain, In, Not, absence
+from rulewood.tree.declarations import Let
 from rulewood.tree.formulas import Arithmetic, Call, Negate, Operand, SubDecision
 from rulewood.tree.index import Index
 from rulewood.tree.nodes import If, Leaf, Match, Node
-from rulewood.tree.parts import Whole, parts_of, rewritten, with_parts
+from rulewood.tree.parts import Whole, own_parts, parts_of, refs_in, rewritten, with_parts
+from rulewood.tree.renaming import renamed
 from rulewood.tree.values import value_key
 
 _OTHER_OPERATORS = {"+": "-", "-": "+", "*": "/+", "/": "*", "**": "*"}
@@ -61,6 +65,42 @@ def slips_at(space: Space, node: Node) -> Iterator[Slip]:
             yield slip.within(lambda condition: If(condition, node.then, node.otherwise))
     elif isinstance(node, Leaf):
         yield from _in_parts(space, node.values, Leaf, literals=False)
+
+
+def let_slips(space: Space, index: Index, lets: Sequence[Let]) -> dict[int, list[Iterator[Slip]]]:
+    """Each `let`'s slips, as copies of the smallest subtree that holds all that it bears on."""
+    users: dict[str, list[int]] = defaultdict(list)
+    for at, node in enumerate(index.nodes):
+        for ref in concat(map(refs_in, own_parts(node))):
+            users[ref.name].append(at)
+    built_on: dict[str, list[Let]] = defaultdict(list)
+    for let in lets:
+        for name in space.definitions.needed_for(let.name)[:-1]:
+            built_on[name].append(let)
+
+    def slips(let: Let, node: Node, is_only_user: bool) -> Iterator[Slip]:
+        for slip in slips_in(space, spelt_out(let).formula):
+            copies: list[Node] = []
+            for copy in slip.copies:
+                names = {let.name: space.name_of(copy)}
+                for later in built_on[let.name]:
+                    names[later.name] = space.name_of(renamed(later, names).formula)
+                if not space.unreadable.isdisjoint(names.values()):
+                    continue
+                if is_only_user and isinstance(node, If):
+                    copies.append(If(renamed(node.condition, names), node.then, node.otherwise))
+                else:
+                    copies.append(renamed(node, names))
+            yield Slip(copies, slip.situation)
+
+    found: dict[int, list[Iterator[Slip]]] = defaultdict(list)
+    for let in lets:
+        places = set(concat(users[it.name] for it in (let, *built_on[let.name]))) or {0}
+        top, last = min(places), max(places)
+        while index.ends[top] <= last:
+            top = index.parents[top]
+        found[top].append(slips(let, index.nodes[top], len(places) == 1))
+    return found
 
 
 def slips_in(space: Space, part: Any) -> Iterator[Slip]:

@@ -6,22 +6,23 @@ from collections.abc import Container, Iterator
 
 from rulewood.notes import Note, OnNote
 from rulewood.reason.check.scopes import Scope
-from rulewood.reason.solver.claims import TRUE, Claim, Within, joined, negated, replaced
+from rulewood.reason.solver.claims import FALSE, TRUE, Claim, Within, joined, negated, replaced
 from rulewood.reason.solver.descent import descend
-from rulewood.reason.solver.examples import Example, example_on
+from rulewood.reason.solver.examples import Example, example_on, has_example
+from rulewood.reason.solver.formulas import subjects_of
 from rulewood.reason.solver.path import Path
 from rulewood.reason.solver.sets import ABSENT, MISSING, PRESENT, contains, meet
 from rulewood.reason.wording import finding, rule_words
 from rulewood.text.printer import condition_text, formula_text
-from rulewood.tree.conditions import Absence, AnyTest, Condition, Missing, Test, absence, tests_in
+from rulewood.tree.conditions import Absence, AnyTest, Condition, Missing, absence, tests_in
 from rulewood.tree.findings import Finding
-from rulewood.tree.formulas import Formula, Operand, Ref, Truth
+from rulewood.tree.formulas import Formula, Ref, Truth
 from rulewood.tree.index import Index, Turn, index_of
 from rulewood.tree.nodes import Hole, If, Leaf, Tree, is_named
 from rulewood.tree.parts import parts_of, refs_in
 from rulewood.tree.walks import branch_conditions, claims_of
 
-_MOST_FINDINGS = 600  # beyond these, only a feature's first is sought: each needs an example
+_MOST_FINDINGS = 600  # each has an example, which is as long as the features are many
 
 
 def missing_bypasses(scope: Scope, dead: Container[int], notify: OnNote) -> Iterator[Finding]:
@@ -45,21 +46,26 @@ def missing_bypasses(scope: Scope, dead: Container[int], notify: OnNote) -> Iter
             if (rule := first_named(child)) is None:
                 continue
             tests = list(tests_in(condition))[::-1]
-            for subject, test in {it: one for one in tests for it in _subjects(one)}.items():
+            for subject, test in {it: one for one in tests for it in subjects_of(one)}.items():
                 if meant.shown(subject, at):
                     continue
                 if count >= _MOST_FINDINGS and subject in reported:
                     skipped = True
                     continue
-                example = _slipping(path, condition, subject, index.turns_to(rule, child))
-                if example is not None:
-                    reported.add(subject)
-                    count += 1
-                    yield _worded(tree, test, subject, index.leaf(rule), example)
+                slipping = _slipping(path, condition, subject, index.turns_to(rule, child))
+                with path.assuming(*slipping):
+                    example = example_on(path) if count < _MOST_FINDINGS else None
+                    if example is None and (count < _MOST_FINDINGS or not has_example(path)):
+                        continue
+                reported.add(subject)
+                count += 1
+                skipped |= example is None
+                yield _worded(scope, test, subject, index.leaf(rule), example)
     if skipped:
         message = (
-            f"after {_MOST_FINDINGS:,} missing-bypass findings, no more were sought for the same "
-            "features. Mend these and check again: one `required` settles a whole feature."
+            f"after {_MOST_FINDINGS:,} missing-bypass findings, only each further feature's first "
+            "was sought, without an example. Mend these and check again: one `required` settles "
+            "a whole feature."
         )
         notify(Note("findings-left-out", message, important=True))
 
@@ -71,16 +77,17 @@ class MissingGuards:
     """
 
     def __init__(self, tree: Tree) -> None:
-        self._meant, self._at_risk = _Intent(tree), set[Formula]()
-        index = index_of(tree)
-        named = _live_named(index, ())
-        for at, below in enumerate(index.children if named else ()):
+        index, self._at_risk = index_of(tree), set[Formula]()
+        if not (named := _live_named(index, ())):
+            return
+        self._meant = _Intent(tree)
+        for at, below in enumerate(index.children):
             # All but the default branch lie between this node and its last child.
             if not below or bisect_left(named, at) == bisect_left(named, below[-1]):
                 continue
             for condition in branch_conditions(index.split(at)):
                 tests = [t for t in tests_in(condition) if not isinstance(t, Missing | Absence)]
-                tested = {subject for test in tests for subject in _subjects(test)}
+                tested = {subject for test in tests for subject in subjects_of(test)}
                 self._at_risk.update(*map(self._meant.covered, tested - self._meant.asserted))
 
     def __bool__(self) -> bool:
@@ -92,16 +99,9 @@ class MissingGuards:
             test
             for test in (tests_in(condition) if self else ())
             if isinstance(test, Missing | Absence)
-            and self._at_risk & self._meant.covered(subject := _subjects(test)[0])
+            and self._at_risk & self._meant.covered(subject := subjects_of(test)[0])
             and path.allows(path.space.claim(absence(subject)))
         ]
-
-
-def _subjects(test: AnyTest) -> list[Formula]:
-    """The features, `let`s and formulas whose being missing makes a test unknown."""
-    if isinstance(test, Test):
-        return [Ref(test.feature)]
-    return [part for part in parts_of(test) if isinstance(part, Operand)]
 
 
 def _live_named(index: Index, dead: Container[int]) -> list[int]:
@@ -130,7 +130,7 @@ class _Intent:
 
     def _spoken_of(self, condition: Condition) -> set[Formula]:
         tests = [test for test in tests_in(condition) if isinstance(test, Missing | Absence)]
-        return set().union(*(self.covered(_subjects(test)[0]) for test in tests))
+        return set().union(*(self.covered(subjects_of(test)[0]) for test in tests))
 
     def shown(self, name: Formula, at: int) -> bool:
         """Whether an assert, or a test above or below this one, asks if the feature is missing."""
@@ -139,17 +139,15 @@ class _Intent:
         return name in self.asserted or any(at < ends[p] and p < ends[at] for p in places)
 
 
-def _slipping(
-    path: Path, condition: Condition, subject: Formula, turns: list[Turn]
-) -> Example | None:
-    """An input that fails the condition, though it would reach the rule if it had this value."""
+def _slipping(path: Path, condition: Condition, subject: Formula, turns: list[Turn]) -> list[Claim]:
+    """That an input fails the condition, though it would reach the rule if it had this value."""
     space, name = path.space, path.space.name_of(subject)
     if (
         name not in space.axes
         or name in space.unreadable
         or not contains(path.values(name), MISSING)
     ):
-        return None
+        return [FALSE]
 
     def granted(part: Within) -> Claim:
         formula = space.lets.get(part.name) if part.name in space.unnamed else None
@@ -159,16 +157,16 @@ def _slipping(
     taken = space.claim(condition)
     onward = [space.guards(turn.node)[turn.branch] for turn in turns]
     would_reach = replaced(joined(True, [taken, *onward]), granted)
-    with path.assuming(Within(name, ABSENT), negated(taken), would_reach):
-        return example_on(path)
+    return [Within(name, ABSENT), negated(taken), would_reach]
 
 
 def _worded(
-    tree: Tree, test: AnyTest, subject: Formula, rule: Leaf | Hole, example: Example
+    scope: Scope, test: AnyTest, subject: Formula, rule: Leaf | Hole, example: Example | None
 ) -> Finding:
+    tree = scope.tree
     name = subject.name if isinstance(subject, Ref) else formula_text(subject)
     remedy = f"say what happens with a rule for `{condition_text(absence(subject))}`"
-    if name in example:
+    if name in scope.space.axes and name not in scope.space.lets:
         remedy += ", or declare the feature `required`"
     message = f"when `{name}` is missing, an input slips past {rule_words(tree, rule)}"
     return finding(tree, "missing-bypass", "warning", test.span, message, remedy, example=example)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from rulewood.collector import collector_paused
 from rulewood.errors import RulewoodError
 from rulewood.notes import OnNote, notifier
 from rulewood.reason.check.assert_findings import assert_findings
@@ -48,21 +49,28 @@ def check(
         raise RulewoodError(f"--drift (drift=) is {drift!r}. Give a PSI of 0 or more, like 0.1.")
     if data is None and not (baseline is None and drift is None):
         raise RulewoodError("--baseline and --drift need a table. Give it with --data (data=).")
-    tree, codes = located(as_tree(tree)), checked_codes(ignore)
-    space, notify = space_of(tree), notifier(on_note)
-    found, dead = list[Finding](), set[int]()
+    codes, notify = checked_codes(ignore), notifier(on_note)
+    with collector_paused():
+        tree = located(as_tree(tree))
+        found, dead = _proved(tree, notify)
+    if data is not None:
+        from rulewood.reason.check.against_data import data_findings
+
+        found += data_findings(tree, data, dead, target, weight, columns, notify, baseline, drift)
+    kept = without_ignored(tree, found, codes, data is not None)
+    return tuple(sorted(kept, key=lambda one: (one.span or (0,))[0]))
+
+
+def _proved(tree: Tree, notify: OnNote) -> tuple[list[Finding], set[int]]:
+    """What is found without data, and the numbers of the tree's dead nodes."""
+    space, found, dead = space_of(tree), list(mistakes(tree)), set[int]()
     for scope in scopes_in(tree, space):
         on_branches, own_dead = branch_findings(scope)
         found += (*on_branches, *redundant_tests(scope, own_dead, notify))
         found += (*missing_bypasses(scope, own_dead, notify), *range_findings(scope, own_dead))
         dead = own_dead if scope.tree is tree else dead
     found += (*missing_results(tree, space), *assert_findings(tree), *_unused_features(tree))
-    if data is not None:
-        from rulewood.reason.check.against_data import data_findings
-
-        found += data_findings(tree, data, dead, target, weight, columns, notify, baseline, drift)
-    kept = without_ignored(tree, [*mistakes(tree), *found], codes, data is not None)
-    return tuple(sorted(kept, key=lambda one: (one.span or (0,))[0]))
+    return found, dead
 
 
 def _unused_features(tree: Tree) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from attrs import evolve
 
-from rulewood.reason.check.verdict import Suspect, Verdict, fullest_found
+from rulewood.reason.check.verdict import Found, Search, Suspect, Verdict, fullest_found
 from rulewood.reason.solver.claims import FALSE, TRUE, Claim, Within, joined
 from rulewood.reason.solver.descent import descend
 from rulewood.reason.solver.path import path_of
@@ -37,7 +37,8 @@ def monotone_verdict(tree: Tree, claim: Monotone) -> Verdict:
     if not given.used and not any(isinstance(node, Hole) for node in index_of(tree).nodes):
         return Verdict(claim, "proved")
     pair = _Pair(tree, claim, schema.targets.index(target))
-    if (found := fullest_found(pair.space, pair.suspects)) is None:
+    (found,) = fullest_found(pair.space, [pair], lambda _, given: [pair.first_found(given)])
+    if found is None:
         return Verdict(claim, "proved")
     if found.example is None:
         return Verdict(claim, "unproved", None, found.leaves[0], found.doubt)
@@ -114,7 +115,14 @@ class _Pair:
             return inf, -inf  # a mistake, which is reported as one
         return self._sign * rank, self._sign * rank
 
-    def suspects(self, given: Claim) -> Iterator[Suspect]:
+    def first_found(self, given: Claim) -> Found | None:
+        search = Search()
+        for suspect in self._suspects(given):
+            if search.tries(suspect) and search.is_over:
+                break
+        return search.found
+
+    def _suspects(self, given: Claim) -> Iterator[Suspect]:
         """The pairs of leaves that may be out of order."""
         first, second = self._indexes
         path = path_of(self.space, [given, Within(self.low, PRESENT), Within(self.high, PRESENT)])

@@ -1,26 +1,29 @@
-"""Slips in bands and lists: ranges that leave a gap or overlap, and values that no case lists.
+"""Slips in bands and lists: ranges that leave a gap or overlap, and values that no case lists."""
 
-A learner does all three on purpose, so rules that have counts are left alone.
-"""
-
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from decimal import Decimal
-from itertools import groupby, islice
+from itertools import islice
 from typing import NamedTuple
+
+from toolz import groupby, partitionby
 
 from rulewood.errors import listing
 from rulewood.reason.check.scopes import Scope
 from rulewood.reason.solver.axes import Axis
+from rulewood.reason.solver.choices import Choices, members
 from rulewood.reason.solver.claims import Claim, Within
+from rulewood.reason.solver.descent import Ways
 from rulewood.reason.solver.examples import Example, example_on
+from rulewood.reason.solver.formulas import asks_order
 from rulewood.reason.solver.path import Path
 from rulewood.reason.solver.sets import END, LOWEST, PRESENT, Cuts, Position, complement, meet
 from rulewood.reason.wording import case_text, clipped, finding, quoted
 from rulewood.text.printer import formula_text, literal_text
-from rulewood.tree.conditions import Between, Chain, Compare, Condition, Relation, tests_in
+from rulewood.tree.conditions import Condition, tests_in
 from rulewood.tree.findings import Finding
 from rulewood.tree.index import index_of
-from rulewood.tree.nodes import If, Leaf, Match, is_named
+from rulewood.tree.nodes import If, Leaf, Match, Tree, is_named
+from rulewood.tree.tallies import leaf_tallies, node_tallies
 
 _MOST_NAMED = 8
 
@@ -41,68 +44,80 @@ class _Band(NamedTuple):
 def range_findings(scope: Scope, dead: Container[int]) -> Iterator[Finding]:
     """The warnings `gap`, `overlap` and `unlisted-case`."""
     index = index_of(scope.tree)
-    counted = index.upward(
-        lambda at: bool(getattr(index.nodes[at], "counts", ())), lambda _, below: all(below)
-    )
+    ways, nodes, children = Ways(index, scope.path()), index.nodes, index.children
     seen = set[int]()
-    for at in () if counted[0] else index.outside(dead):
-        node = index.nodes[at]
-        if counted[at] or at in seen:
-            continue
-        if isinstance(node, Match):
-            yield from _unlisted(scope, at, node)
-        elif isinstance(node, If):
+    for at in index.outside(dead):
+        if isinstance(node := nodes[at], Match):
+            yield from _unlisted(scope, ways, at, node)
+        elif children[at] and at not in seen:
             chain, last = [], at
-            while isinstance(index.nodes[last], If):
+            while isinstance(nodes[last], If):
                 chain.append(last)
-                last = index.children[last][1]
+                last = children[last][1]
             seen.update(chain)
             if len(chain) > 1:
-                yield from _in_chain(scope, chain, last, dead)
+                yield from _in_chain(scope, ways, chain, last, dead)
 
 
-def _in_chain(scope: Scope, chain: list[int], last: int, dead: Container[int]) -> Iterator[Finding]:
+def _in_chain(
+    scope: Scope, ways: Ways, chain: list[int], last: int, dead: Container[int]
+) -> Iterator[Finding]:
     index = index_of(scope.tree)
     claims = {at: scope.space.guards(index.split(at))[0] for at in chain}
+    names = [getattr(claim, "name", None) for claim in claims.values()]
+    if len(set(names)) == len(names):
+        return
     bands = {at: band for at in chain if (band := _band(scope, at, claims[at]))}
-    yield from _overlaps(scope, [it for it in bands.values() if it.is_two_sided], dead)
+    for alike in groupby(
+        lambda it: it.name, [it for it in bands.values() if it.is_two_sided]
+    ).values():
+        yield from _overlaps(scope, ways, alike, dead)
     if isinstance(index.nodes[last], Leaf) and not is_named(index.nodes[last]):
-        for _, run in groupby(chain, lambda at: getattr(claims[at], "name", None)):
-            yield from _gaps(scope, [bands[at] for at in run if at in bands], last)
+        for run in partitionby(lambda at: getattr(claims[at], "name", None), chain):
+            yield from _gaps(scope, ways, [bands[at] for at in run if at in bands], last)
 
 
 def _band(scope: Scope, at: int, claim: Claim) -> _Band | None:
     node = index_of(scope.tree).nodes[at]
     if not isinstance(node, If) or not isinstance(claim, Within):
         return None
-    orders = any(
-        isinstance(test, Between | Chain)
-        or (isinstance(test, Compare | Relation) and test.op[0] in "<>")
-        for test in tests_in(node.condition)
-    )
     cuts = meet(claim.cuts, PRESENT)
-    fits = orders and len(cuts) == 2 and scope.space.axes[claim.name].ordered
+    is_range = len(cuts) == 2 and scope.space.axes[claim.name].ordered
+    fits = is_range and any(map(asks_order, tests_in(node.condition)))
     return _Band(at, node.condition, claim.name, cuts) if fits else None
 
 
-def _path_to(scope: Scope, at: int) -> Path:
-    path = scope.path()
-    for turn in index_of(scope.tree).turns_to(at):
-        path.assume(scope.space.guards(turn.node)[turn.branch])
-    return path
+def _may_be_learned(scope: Scope, bands: Sequence[_Band], *others: int) -> bool:
+    """Whether a learner may have put two bands as they are, for the sake of the rows there.
+
+    Its leaves have rows and no names. In a tree its tests have one side, and the rules of a list
+    decide alike. Counts alone show nothing, as `recount` gives them to any rules.
+    """
+    index, as_learned = index_of(scope.tree), scope.tree.derived(_has_rows_and_no_name)
+    tops = [*(band.at + 1 for band in bands), *others]
+    if not all(as_learned[at] for at in tops):
+        return False
+    decisions = {getattr(index.nodes[band.at + 1], "decision_key", band.at) for band in bands}
+    return len(decisions) == 1 or not any(band.is_two_sided for band in bands)
 
 
-def _example(scope: Scope, at: int, name: str, cuts: Cuts) -> Example | None:
-    path = _path_to(scope, at)
-    path.assume(Within(name, cuts))
-    return example_on(path)
+def _has_rows_and_no_name(tree: Tree) -> list[bool]:
+    index = index_of(tree)
+    tallies = node_tallies(index, leaf_tallies(tree))
+    named = index.upward(lambda at: is_named(index.nodes[at]), lambda _, below: any(below))
+    return [tally.weight > 0 and not is_it for tally, is_it in zip(tallies, named, strict=True)]
+
+
+def _example(path: Path, name: str, cuts: Cuts) -> Example | None:
+    with path.assuming(Within(name, cuts)):
+        return example_on(path)
 
 
 def _subject(scope: Scope, name: str) -> str:
     return clipped(formula_text(scope.space.lets[name]) if name in scope.space.unnamed else name)
 
 
-def _gaps(scope: Scope, bands: list[_Band], last: int) -> Iterator[Finding]:
+def _gaps(scope: Scope, ways: Ways, bands: list[_Band], last: int) -> Iterator[Finding]:
     if len(bands) < 2:
         return
     below, *others = sorted(bands, key=lambda band: band.cuts)
@@ -113,7 +128,8 @@ def _gaps(scope: Scope, bands: list[_Band], last: int) -> Iterator[Finding]:
         if (
             low < high
             and (below.is_two_sided or above.is_two_sided or _is_sliver(axis, low, high))
-            and (example := _example(scope, last, below.name, (low, high))) is not None
+            and not _may_be_learned(scope, [below, above], last)
+            and (example := _example(ways.path_to(last), below.name, (low, high))) is not None
         ):
             yield _gap(scope, below, above, last, example)
         below = max(below, above, key=lambda band: band.cuts[1])
@@ -150,11 +166,18 @@ def _gap(scope: Scope, below: _Band, above: _Band, last: int, example: Example) 
     )
 
 
-def _overlaps(scope: Scope, bands: list[_Band], dead: Container[int]) -> Iterator[Finding]:
+def _overlaps(
+    scope: Scope, ways: Ways, bands: list[_Band], dead: Container[int]
+) -> Iterator[Finding]:
+    """The bands are those of one name."""
+    outside = Choices(Within(band.name, complement(band.cuts)) for band in bands)
     for place, later in enumerate(bands):
-        for earlier in () if later.at + 1 in dead else bands[:place]:
-            shared = earlier.name == later.name and meet(earlier.cuts, later.cuts)
-            if not shared or (row := _example(scope, earlier.at + 1, later.name, shared)) is None:
+        sharing = ~outside.implied_by(later.name, later.cuts) & (1 << place) - 1
+        for earlier in () if later.at + 1 in dead else (bands[at] for at in members(sharing)):
+            if _may_be_learned(scope, [earlier, later]):
+                continue
+            shared = meet(earlier.cuts, later.cuts)
+            if (row := _example(ways.path_to(earlier.at + 1), later.name, shared)) is None:
                 continue
             message = f"{quoted(later.condition)} shares values with {quoted(earlier.condition)}"
             remedy = "move a limit, or write `<` for `<=`, so that each value has one range"
@@ -165,18 +188,17 @@ def _overlaps(scope: Scope, bands: list[_Band], dead: Container[int]) -> Iterato
             break
 
 
-def _unlisted(scope: Scope, at: int, node: Match) -> Iterator[Finding]:
+def _unlisted(scope: Scope, ways: Ways, at: int, node: Match) -> Iterator[Finding]:
     axis = scope.space.axes.get(node.feature)
     if axis is None or not axis.closed or not node.default.values:
         return
     listed = axis.points(value for arm in node.arms for value in arm.values if axis.takes(value))
     if not (left := meet(meet(axis.domain, PRESENT), complement(listed))):
         return
-    path = _path_to(scope, at)
+    path = ways.path_to(at)
     alone = (Within(node.feature, (it, axis.next_after(it))) for it in axis.members(left))
     reaching = list(islice(filter(path.allows, alone), _MOST_NAMED + 1))
-    path.assume(Within(node.feature, left))
-    if not reaching or (example := example_on(path)) is None:
+    if not reaching or (example := _example(path, node.feature, left)) is None:
         return
     values = [axis.value(it.cuts[0]) for it in reaching[:_MOST_NAMED]]
     words = listing(f"`{literal_text(value)}`" for value in values if value is not None)

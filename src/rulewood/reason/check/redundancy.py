@@ -13,6 +13,7 @@ from rulewood.reason.simplify.idle_parts import IdlePart, Trimmer
 from rulewood.reason.solver.claims import Claim
 from rulewood.reason.solver.descent import descend
 from rulewood.reason.solver.formulas import is_computed
+from rulewood.reason.solver.skipping import Skipper
 from rulewood.reason.wording import case_text, clipped, finding, quoted
 from rulewood.text.printer import literal_text
 from rulewood.tree.conditions import Compare, Missing
@@ -27,7 +28,6 @@ from rulewood.tree.source import Span
 _ALLOWANCE = 25_000
 _ALLOWANCE_PER_NODE = 3
 _STEPS_AFTERWARDS = 4
-_SKIPS_PER_STEP = 8  # rules that are passed over at a glance
 _VARIABLES_PER_STEP = 50  # what a question to the SAT solver costs, in steps
 _STEPS_PER_FORMULA_QUESTION = 10
 
@@ -60,6 +60,7 @@ class _Search:
         self.dead, self.path = dead, scope.path()
         self.missing_guards = MissingGuards(tree)
         index = index_of(tree)
+        self.skipper = Skipper(index, scope.space)
         self.side = Side(tree, Catalogue())
         self.overlay = Overlay(self.side, self.side, self.path)
         self.overlay.weighs = False
@@ -143,7 +144,7 @@ class _Search:
         path, overlay = self.path, self.overlay
         if not self._may_agree(first, second):
             return False
-        first, second = map(self._first_open, (first, second))
+        first, second = self.skipper.on_path(first, path), self.skipper.on_path(second, path)
         start, effort, questions = path.last, overlay.effort, path.questions
         formula_questions = path.formula_questions
         allowed = max(self.left, _STEPS_AFTERWARDS)
@@ -160,16 +161,6 @@ class _Search:
         self.left -= cost()
         path.go_to(start)
         return agree
-
-    def _first_open(self, at: int) -> int:
-        """The first rule of a chain that the path's box does not rule out."""
-        index, guards, skipped = self.side.index, self.path.space.guards, 0
-        while skipped < self.left * _SKIPS_PER_STEP and isinstance(node := index.nodes[at], If):
-            if self.path.leaves_open(guards(node)[0]):
-                break
-            at, skipped = index.children[at][1], skipped + 1
-        self.left -= skipped // _SKIPS_PER_STEP
-        return at
 
     def _part_note(self, idle: IdlePart) -> Finding:
         if not idle.values:

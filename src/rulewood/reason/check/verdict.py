@@ -1,16 +1,17 @@
 """What became of a claim, and the search for the input that breaks it."""
 
-from collections.abc import Callable, Iterable
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple, TypeVar
 
 from rulewood.reason.solver.claims import TRUE, Claim, Within, joined, names_in
-from rulewood.reason.solver.examples import Example, example_on
+from rulewood.reason.solver.examples import Example, example_on, has_example
 from rulewood.reason.solver.path import Path
 from rulewood.reason.solver.sets import PRESENT
 from rulewood.reason.solver.space import Space
 from rulewood.tree.declarations import Assert, Monotone, Target
 from rulewood.tree.nodes import End
 
+Sought = TypeVar("Sought")
 _DOUBTS_TRIED = 50  # leaves at which no example was found, before giving up
 
 
@@ -44,30 +45,46 @@ class Found(NamedTuple):
     doubt: str | None = None
 
 
-def fullest_found(space: Space, suspects: Callable[[Claim], Iterable[Suspect]]) -> Found | None:
-    """As `first_found` among the suspects under a claim, but inputs without gaps come first."""
-    found = first_found(suspects(TRUE))
-    if found and found.example and None in found.example.values():
-        better = first_found(suspects(joined(True, [Within(n, PRESENT) for n in space.inputs])))
-        return better if better and better.example is not None else found
+class Search:
+    """`found` is the first suspect that has an example, or else the first in doubt.
+
+    Unless it is to be `shown`, an example is only known to exist, and is empty.
+    """
+
+    def __init__(self, shown: bool = True) -> None:
+        self._shown = shown
+        self.found: Found | None = None
+        self.is_over = False
+        self._searches = 0
+
+    def tries(self, suspect: Suspect) -> bool:
+        """Take one more suspect, and say whether it is possible."""
+        if not suspect.path.possible():
+            return False
+        found = _reproduced(suspect, self._shown)
+        if self.found is None or found.doubt is None:
+            self.found = found
+        self._searches += found.doubt in ("example", "budget")
+        self.is_over = found.doubt is None or self._searches == _DOUBTS_TRIED
+        return True
+
+
+def fullest_found(
+    space: Space,
+    sought: Sequence[Sought],
+    find: Callable[[Sequence[Sought], Claim], Sequence[Found | None]],
+) -> list[Found | None]:
+    """What `find` gives for each under some claim, but inputs without gaps come first."""
+    found = list(find(sought, TRUE))
+    gappy = [at for at, it in enumerate(found) if it and it.example and None in it.example.values()]
+    if gappy:
+        full = joined(True, [Within(name, PRESENT) for name in space.inputs])
+        for at, better in zip(gappy, find([sought[at] for at in gappy], full), strict=True):
+            found[at] = better if better and better.example is not None else found[at]
     return found
 
 
-def first_found(suspects: Iterable[Suspect]) -> Found | None:
-    """The first that has an example, or else the first in doubt. None if none is possible."""
-    doubts, searches = [], 0
-    for suspect in suspects:
-        if suspect.path.possible():
-            if (found := _reproduced(suspect)).doubt is None:
-                return found
-            doubts.append(found)
-            searches += found.doubt in ("example", "budget")
-            if searches == _DOUBTS_TRIED:
-                break
-    return doubts[0] if doubts else None
-
-
-def _reproduced(suspect: Suspect) -> Found:
+def _reproduced(suspect: Suspect, shown: bool) -> Found:
     path, leaves, is_open = suspect
     if is_open:
         return Found(leaves, None, "hole")
@@ -75,5 +92,5 @@ def _reproduced(suspect: Suspect) -> Found:
     if path.space.unreadable and not path.space.unreadable.isdisjoint(tested):
         return Found(leaves, None, "mistake")
     doubt = "budget" if path.undecided else "example"
-    example = example_on(path)
+    example = example_on(path) if shown else {} if has_example(path) else None
     return Found(leaves, example, doubt if example is None else None)

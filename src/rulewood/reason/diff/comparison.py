@@ -7,6 +7,7 @@ from typing import Any
 
 from attrs import define, evolve
 
+from rulewood.collector import collector_paused
 from rulewood.errors import RulewoodError
 from rulewood.reason.diff.common_space import CommonSpace
 from rulewood.reason.diff.differing import Tolerance, differs
@@ -64,6 +65,7 @@ class Comparison:
     features' new names. A `let` is known by its formula, whatever it is called.
     """
 
+    @collector_paused()
     def __init__(
         self,
         old: Tree | Node,

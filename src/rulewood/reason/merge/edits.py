@@ -18,16 +18,14 @@ from rulewood.reason.merge.chains import head_of, literals_under, name_of, sense
 from rulewood.reason.merge.inputs import Overlaid, TooMany, decision_of, joint_path, visit
 from rulewood.reason.merge.sequences import BASE, Row, other, row_of
 from rulewood.reason.merge.versions import Step, Version
+from rulewood.reason.solver.choices import members
+from rulewood.reason.solver.formulas import asks_order
 from rulewood.tree.conditions import (
     And,
     Between,
-    Chain,
     Compare,
     In,
     Or,
-    Relation,
-    Test,
-    is_ordering,
 )
 from rulewood.tree.index import Index
 from rulewood.tree.nodes import If, outcome_key
@@ -73,7 +71,7 @@ class Edits(NamedTuple):
     restated: int
 
     def among(self, bits: int) -> list[Edit]:
-        return [self.listed[at] for at in _members(bits)]
+        return [self.listed[at] for at in members(bits)]
 
 
 def edits_of(side: int, versions: Sequence[Version], alignment: Alignment) -> Edits:
@@ -150,13 +148,6 @@ def _kind_of_change(old: Step, new: Step) -> Kind:
     return "test" if is_extended or is_cut_short else "recast"
 
 
-def asks_order(test: object) -> bool:
-    """Whether a test asks which of two values is greater."""
-    if isinstance(test, Relation):
-        return test.op[0] in "<>"
-    return isinstance(test, Chain) or (isinstance(test, Test) and is_ordering(test))
-
-
 def _form(part: Any) -> Hashable:
     """A condition or a formula without its literals."""
     match part:
@@ -213,7 +204,7 @@ def _complementing(listed: Sequence[Edit], side: int) -> int:
 
 def _outcomes_under(listed: Sequence[Edit], bits: int, side: int) -> int:
     """Under a split that was rewritten, a changed outcome may be another leaf's old one."""
-    steps = concat(listed[at].steps for at in _members(bits))
+    steps = concat(listed[at].steps for at in members(bits))
     under = {(s.version, child) for s in steps if s for child in s.version.children[s.at]}
     leaves = ((at, it.steps) for at, it in enumerate(listed) if it.kind == "outcome")
     return sum(1 << at for at, row in leaves if row[BASE][:2] in under or row[side][:2] in under)
@@ -224,7 +215,7 @@ def _unreached(listed: Sequence[Edit], outcomes: int, base: Version) -> int:
     if not outcomes:
         return 0
     leaves, path = (
-        {listed[at].steps[BASE].at: at for at in _members(outcomes)},
+        {listed[at].steps[BASE].at: at for at in members(outcomes)},
         joint_path([base.tree]),
     )
     return sum(1 << leaves[at] for at in visit(base.index, path, leaves) if not path.possible())
@@ -253,7 +244,7 @@ def _effects(
         for a, b in trees.differences(0, 1, _EFFORT, is_known) if tried else ():
             if trees.path.undecided:
                 continue
-            cause = sum(1 << at for at in _members(old[a] ^ new[b]) if is_met(listed[at], a, b))
+            cause = sum(1 << at for at in members(old[a] ^ new[b]) if is_met(listed[at], a, b))
             felt |= cause
             if cause.bit_count() == 1:
                 key = decision_of if listed[cause.bit_length() - 1].kind == "new" else outcome_key
@@ -263,12 +254,6 @@ def _effects(
     except TooMany:
         felt = tried
     return real, felt
-
-
-def _members(bits: int) -> Iterator[int]:
-    while bits:
-        yield (at := bits.bit_length() - 1)
-        bits ^= 1 << at
 
 
 def _marks(index: Index, tops: Iterable[Iterable[int]]) -> Marks:

@@ -11,7 +11,6 @@ from toolz import concat
 from rulewood.reason.merge.clashes import NOWHERE, Clash, nodes_at
 from rulewood.reason.merge.combine import Combined
 from rulewood.reason.merge.declarations import key_of, order_of
-from rulewood.reason.merge.edits import asks_order
 from rulewood.reason.merge.lets import meanings, names_used
 from rulewood.reason.merge.sequences import (
     BASE,
@@ -22,6 +21,7 @@ from rulewood.reason.merge.sequences import (
     row_of,
 )
 from rulewood.reason.merge.versions import Step, Version
+from rulewood.reason.solver.formulas import asks_order
 from rulewood.reason.wording import clipped
 from rulewood.text.mistakes import mistakes
 from rulewood.tree.conditions import Condition

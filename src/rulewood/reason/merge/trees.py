@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+from rulewood.collector import collector_paused
 from rulewood.notes import OnNote, notifier
 from rulewood.reason.merge.audit import audit
 from rulewood.reason.merge.clashes import Settlement
@@ -29,6 +30,7 @@ def merge(
     return merge_trees(trees, Markers(), "<merge>", notifier(on_note))
 
 
+@collector_paused()
 def merge_trees(given: Sequence[Tree], markers: Markers, name: str, on_note: OnNote) -> Tree:
     """`merge`, with the look of the markers and the file's name for messages."""
     texts = [to_text(tree) for tree in given]

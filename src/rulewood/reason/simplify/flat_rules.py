@@ -4,6 +4,7 @@ from collections.abc import Container
 
 from attrs import frozen
 
+from rulewood.collector import collector_paused
 from rulewood.reason.solver.descent import descend
 from rulewood.reason.solver.path import Path
 from rulewood.reason.solver.space import space_of
@@ -42,6 +43,7 @@ class FlatRule:
         return f"if {condition_text(self.when, features)} then {outcome}"
 
 
+@collector_paused()
 def list_rules(tree: Tree | Node) -> tuple[FlatRule, ...]:
     """One rule per leaf, in text order. Every input that the tree accepts satisfies exactly one.
 

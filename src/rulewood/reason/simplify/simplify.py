@@ -7,6 +7,7 @@ from operator import is_
 from attrs import evolve
 from toolz import groupby
 
+from rulewood.collector import collector_paused
 from rulewood.errors import counted
 from rulewood.notes import Note, OnNote, notifier
 from rulewood.reason.check.bypass import MissingGuards
@@ -16,7 +17,8 @@ from rulewood.reason.simplify.idle_parts import Trimmer
 from rulewood.reason.simplify.lost_shares import lost_share_notes
 from rulewood.reason.simplify.sub_decisions import with_shorter_decisions
 from rulewood.reason.solver.claims import Claim
-from rulewood.reason.solver.path import Path, Step
+from rulewood.reason.solver.descent import Ways
+from rulewood.reason.solver.path import Path
 from rulewood.reason.solver.space import space_of
 from rulewood.text.mistakes import require_runnable
 from rulewood.text.printer import condition_text, outcome_text
@@ -51,6 +53,7 @@ _EDITS = {
 _Arm = tuple[Case, Branch]
 
 
+@collector_paused()
 def simplify(tree: Tree | Node, *, on_note: OnNote | None = None) -> Tree:
     """The same decision and rule name for every input, from fewer rules.
 
@@ -86,7 +89,7 @@ class Shortener:
             self._held: dict[str, None] = {}
             self._missing_guards = MissingGuards(self.tree if careful else Tree(Hole()))
             before = self.tree
-            self.tree = with_root(before, self._once_over(index_of(before), start))
+            self.tree = with_root(before, self._once_over(index_of(before)))
             path.go_to(start)
             self._shorten_sub_decisions(careful)
             if self.tree is before:
@@ -121,20 +124,17 @@ class Shortener:
         held = [f"kept `{pin}`, which no input reaches: it has a name" for pin in pins]
         return notes + [Note("pinned", message) for message in dict.fromkeys([*held, *self._held])]
 
-    def _once_over(self, index: Index, start: Step | None) -> Node:
+    def _once_over(self, index: Index) -> Node:
         """One pass, from the leaves up. The very same root comes back if nothing changed."""
         dead = {at for at, node in enumerate(index.nodes) if id(node) in self._left_dead}
-        steps, guards = {0: start}, self._path.space.guards
-        for at in index.outside(dead):
-            if index.children[at]:
-                for child, guard in zip(index.children[at], guards(index.split(at)), strict=True):
-                    steps[child] = Step(guard, None, steps[at])
+        live, ways = set(index.outside(dead)), Ways(index, self._path)
+        guards = self._path.space.guards
 
         def split(at: int, branches: list[Branch]) -> Branch:
             node = index.split(at)
-            if at in dead or at not in steps or not dead.isdisjoint(index.children[at]):
+            if at not in live or not dead.isdisjoint(index.children[at]):
                 return self._branches.over(node, branches)  # a change could wake a dead branch
-            self._path.go_to(steps[at])
+            ways.path_to(at)
             if isinstance(node, Match):
                 return self._match(node, guards(node), branches)
             return self._if(node, guards(node), *branches)

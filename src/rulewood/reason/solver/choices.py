@@ -81,6 +81,10 @@ class Choices:
     def speaking_of(self, names: Iterable[str]) -> int:
         return reduce(or_, (self.names.get(name, 0) for name in names), 0)
 
+    def nested(self) -> int:
+        """The choices with a part that speaks of several features."""
+        return reduce(or_, self._nested.values(), 0)
+
     def spoken_of_by(self, choices: int) -> set[str]:
         return {name for name, speaking in self.names.items() if speaking & choices}
 
@@ -102,7 +106,7 @@ class Choices:
         start, stop = bisect_left(cuts, room[0]), bisect_left(cuts, room[1])
         return room[0] if room[0] == MISSING or start == stop else cuts[(start + stop) // 2]
 
-    def cell(self, name: str, position: Position) -> Line:
+    def cell(self, name: str, position: Position) -> Cuts:
         """The positions around one, among which no top-level part changes."""
         cuts = self._ends[name].cuts
         at = bisect_right(cuts, position)

@@ -3,14 +3,31 @@
 from collections.abc import Callable, Iterator
 
 from rulewood.reason.solver.claims import Claim
-from rulewood.reason.solver.path import Path, path_of
+from rulewood.reason.solver.path import Path, Step
 from rulewood.reason.solver.space import Space
 from rulewood.tree.index import Index, Turn
 
 
 def path_to(space: Space, index: Index, at: int) -> Path:
     """The claims that lead to a node."""
-    return path_of(space, [space.guards(turn.node)[turn.branch] for turn in index.turns_to(at)])
+    return Ways(index, Path(space)).path_to(at)
+
+
+class Ways:
+    """Moves one path from node to node, at the cost of the distance between them."""
+
+    def __init__(self, index: Index, path: Path) -> None:
+        self._index, self._path = index, path
+        self._steps: dict[int, Step | None] = {0: path.last}
+
+    def path_to(self, at: int) -> Path:
+        top, steps, guards = at, self._steps, self._path.space.guards
+        while top not in steps:
+            top = self._index.parents[top]
+        for turn in self._index.turns_to(at, top):
+            steps[turn.child] = Step(guards(turn.node)[turn.branch], turn, steps[turn.at])
+        self._path.go_to(steps[at])
+        return self._path
 
 
 def descend(

@@ -109,7 +109,9 @@ def trial_positions(
         yield MISSING
 
 
-def _on_line_through(axis: Axis, seen: list[tuple[Position, Position]], aim: Line) -> list[Position]:
+def _on_line_through(
+    axis: Axis, seen: list[tuple[Position, Position]], aim: Line
+) -> list[Position]:
     """Short positions just beyond where the formula would enter a set, if it were linear."""
     known = [pair for pair in seen if all(map(math.isfinite, pair))]
     limits = [cut for cut in aim if LOWEST < cut < END]

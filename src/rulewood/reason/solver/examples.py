@@ -1,11 +1,11 @@
 """Real inputs that follow a path."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 
-from rulewood.reason.solver.claims import Claim, Junction, Point, Within, narrow
+from rulewood.reason.solver.claims import Junction, Point, Within, narrow
 from rulewood.reason.solver.example_values import plain_position
 from rulewood.reason.solver.path import Path
-from rulewood.reason.solver.sets import LOWEST, MISSING, PRESENT, Cuts
+from rulewood.reason.solver.sets import LOWEST, MISSING, PRESENT, Cuts, meet
 from rulewood.reason.solver.space import Space
 from rulewood.tree.values import Value
 
@@ -21,7 +21,7 @@ def example_on(path: Path) -> Example | None:
     None if the path is impossible, or if no decimals were found that give its formulas the values
     that it needs.
     """
-    if not path.tests_formulas:
+    if not (path := path.unfolded()).tests_formulas:
         box = _box_on(path)
         return None if box is None else _plain_row(path.space, box)
     if not path.possible():
@@ -32,7 +32,7 @@ def example_on(path: Path) -> Example | None:
 
 def has_example(path: Path) -> bool:
     """Whether `example_on` would find one. This is quicker."""
-    if not path.tests_formulas:
+    if not (path := path.unfolded()).tests_formulas:
         return path.witness() is not None
     return path.sample() is not None or (path.possible() and _solved(path, tidy=False) is not None)
 
@@ -44,7 +44,7 @@ def _sampled(path: Path) -> Example | None:
         gaps = [name for name in path.space.inputs if name in sample.point]
         _prefer_present(path, gaps, lambda: path.sample() is not None)
         sample = path.sample() or sample
-        box = _narrowed(path, path.choices.stack, sample.point)
+        box = _narrowed(path, sample.point)
     row = _plain_row(path.space, box)
     row.update((name, sample.row[name]) for name in _read_by_formulas(path) if name in row)
     return row
@@ -95,12 +95,17 @@ def _box_on(path: Path, tied: Collection[str] = ()) -> dict[str, Cuts] | None:
     with path.assuming():
         names = [name for name in path.space.axes if name in choices.names and name not in tied]
         _prefer_present(path, names, lambda: path.witness() is not None)
-        return _narrowed(path, choices.among(~choices.speaking_of(tied)), path.witness() or point)
+        return _narrowed(path, path.witness() or point, tied)
 
 
-def _narrowed(path: Path, choices: Iterable[Claim], point: Point) -> dict[str, Cuts]:
-    box = path.box()
-    for choice in choices:
+def _narrowed(path: Path, point: Point, tied: Collection[str] = ()) -> dict[str, Cuts]:
+    box, choices = path.box(), path.choices
+    left = ~choices.speaking_of(tied)
+    if len(choices.stack) > _SHORT_PATH + len(choices.names):  # go by features, which are fewer
+        left &= choices.nested()
+        for name in choices.names:
+            box[name] = meet(path.values(name), choices.cell(name, point[name]))
+    for choice in choices.among(left):
         narrow(box, choice, point, path.values)
     return box
 

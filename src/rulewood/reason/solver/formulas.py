@@ -3,11 +3,12 @@
 from collections.abc import Callable, Hashable, Iterable
 
 from rulewood.reason.solver.sets import MISSING, Cuts, contains
+from rulewood.tree.conditions import AnyTest, Chain, Relation, Test, is_ordering
 from rulewood.tree.declarations import Let
 from rulewood.tree.formulas import Arithmetic, Formula, Negate, NoValue, Operand, Ref
 from rulewood.tree.index import index_of
 from rulewood.tree.nodes import Leaf, Tree
-from rulewood.tree.parts import every_part, refs_in
+from rulewood.tree.parts import every_part, parts_of, refs_in
 from rulewood.tree.renaming import renamed
 from rulewood.tree.values import value_key
 
@@ -15,6 +16,20 @@ from rulewood.tree.values import value_key
 def is_computed(value: Formula) -> bool:
     """Whether a leaf's value is a formula: neither a literal nor `missing`."""
     return isinstance(value, Operand) and not isinstance(value, NoValue)
+
+
+def asks_order(test: object) -> bool:
+    """Whether a test asks which of two values is greater."""
+    if isinstance(test, Relation):
+        return test.op[0] in "<>"
+    return isinstance(test, Chain) or (isinstance(test, Test) and is_ordering(test))
+
+
+def subjects_of(test: AnyTest) -> list[Formula]:
+    """The features, `let`s and formulas that a test looks at."""
+    if isinstance(test, Test):
+        return [Ref(test.feature)]
+    return [part for part in parts_of(test) if isinstance(part, Operand)]
 
 
 def has_computed_leaves(tree: Tree) -> bool:

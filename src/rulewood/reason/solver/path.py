@@ -9,11 +9,12 @@ formulas. Only if none fits is z3 asked.
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from typing import Any
 
-from rulewood.reason.solver.claims import FALSE, Claim, Point, Within, conjuncts
 from rulewood.reason.solver.box import Box
 from rulewood.reason.solver.choices import Choices
+from rulewood.reason.solver.claims import FALSE, Claim, Point, Within, conjuncts
 from rulewood.reason.solver.repair import Repair
 from rulewood.reason.solver.samples import Sample, resampled
 from rulewood.reason.solver.sets import Cuts, meet, meets
@@ -26,13 +27,14 @@ _SMALL_PROBLEM = 1_500  # variables
 class Step:
     """One claim on a path, and where it came from. A step stands for the whole path up to it."""
 
-    __slots__ = ("before", "claim", "depth", "source")
+    __slots__ = ("before", "claim", "depth", "source", "unfolded")
 
     def __init__(self, claim: Claim, source: Any, before: "Step | None") -> None:
         self.claim = claim
         self.source = source
         self.before = before
         self.depth: int = 1 if before is None else before.depth + 1
+        self.unfolded: Step | None = None  # see `Path.unfolded`
 
 
 class Path:
@@ -41,8 +43,9 @@ class Path:
     `possible()` answers True when the budget runs out, and then `undecided` is set.
     """
 
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: Space, unfolds: bool = True) -> None:
         self.space = space
+        self._unfolded = Path(space, False) if unfolds and space.unfolding else None
         self.steps: list[Step] = []
         self.choices = Choices()  # the claims that do not fit in the box
         self.undecided = False
@@ -53,7 +56,7 @@ class Path:
         self._impossible_at: int | None = None
         self._witness: Point | None = None
         self._fitting = 0  # how many steps the witness is known to satisfy
-        self._sample = Sample()
+        self._sample = Sample({}, {}, frozenset())
         self._sampled = 0  # the same, for the sample
         self._literals: list[int] = []
         self._literal_counts = [0]
@@ -147,6 +150,12 @@ class Path:
         if self._impossible_at is None and not self.choices.names and not self.space.lets:
             self.undecided = False  # the usual case in a learned tree, spared the calls below
             return True
+        if self._unfolded and self._impossible_at is None:
+            answer: bool | None = (plain := self.unfolded()).possible()
+            self.undecided, self.questions = plain.undecided, plain.questions
+            self.formula_questions = plain.formula_questions
+            self._impossible_at = None if answer else len(self.steps)
+            return bool(answer)
         if not self._possible_on_free_axes():
             return False
         if self.tests_formulas:
@@ -158,6 +167,17 @@ class Path:
                 return False
             self.undecided |= answer is None
         return True
+
+    def unfolded(self) -> "Path":
+        """The same path, with tests in place of the `let`s that only stand for tests."""
+        if self._unfolded is None or self.space.unfolding is None:
+            return self
+        fresh = takewhile(lambda step: step.unfolded is None, reversed(self.steps))
+        for step in reversed([*fresh]):
+            claim = self.space.unfolding.of(step.claim)
+            step.unfolded = Step(claim, None, step.before and step.before.unfolded)
+        self._unfolded.go_to(self.last and self.last.unfolded)
+        return self._unfolded
 
     @property
     def tests_formulas(self) -> bool:
@@ -196,15 +216,14 @@ class Path:
         self.undecided = False
         if self._impossible_at is not None:
             return False
-        if not self.choices.names or self._found_nearby():
+        if not self.choices.names:
             return True
-        self.questions += 1
-        answer = self.space.sat.solve(self._assumptions())
+        if (answer := self._settled_nearby()) is None:
+            self.questions += 1
+            if answer := self.space.sat.solve(self._assumptions()):
+                self._witness = self.space.sat.point(self.choices.names)
         if answer:
-            self._witness, self._fitting = (
-                self.space.sat.point(self.choices.names),
-                len(self.steps),
-            )
+            self._fitting = len(self.steps)
         elif answer is None:
             self.undecided = True
         else:
@@ -224,6 +243,8 @@ class Path:
             steps = self._emptying(emptied)
         elif self.steps[-1].claim == FALSE:
             return [self.steps[-1]]
+        elif self._unfolded:
+            return [self.steps[step.depth - 1] for step in self.unfolded().culprits()]
         else:
             steps = self._core()
             if self.space.sat.variables > _SMALL_PROBLEM:
@@ -260,15 +281,16 @@ class Path:
         places = {bisect_right(self._literal_counts, literals.index(one)) - 1 for one in blamed}
         return [self.steps[place] for place in sorted(places)]
 
-    def _found_nearby(self) -> bool:
-        """Whether the last witness fits the path, as it is or after a small change."""
+    def _settled_nearby(self) -> bool | None:
+        """True if the last witness fits after a small change; False if the box breaks a choice."""
         if self._witness is not None and self._fitting == len(self.steps):
             return True
         repair = Repair(dict(self._witness or {}), self.choices, self.values)
         added = self.choices.stack if self._witness is None else self._claims_after(self._fitting)
-        if found := repair.meets(added):
-            self._witness, self._fitting = repair.point, len(self.steps)
-        return found
+        if repair.meets(added):
+            self._witness = repair.point
+            return True
+        return None if repair.stuck is None or self.leaves_open(repair.stuck) else False
 
     def _claims_after(self, depth: int) -> list[Claim]:
         return [part for step in self.steps[depth:] for part in conjuncts(step.claim)]

@@ -22,6 +22,7 @@ class Repair:
         self.point, self.choices, self.values = point, choices, values
         self.doubts = 0  # the choices that may not hold
         self.fixed: set[str] = set()
+        self.stuck: Claim | None = None  # the choice that could not be fixed
 
     def meets(self, added: Sequence[Claim], fixes: int = MOST_FIXES) -> bool:
         """Whether the point now satisfies these claims too. Their choices are the stack's last."""
@@ -35,15 +36,17 @@ class Repair:
             if (broken := self.broken()) is None:
                 return True
             if not self.fix(broken):
+                self.stuck = broken
                 break
         return False
 
     def admit(self, name: str) -> None:
         """Bring a feature that an added claim speaks of into its set."""
-        if name in self.choices.names:
-            room = self.values(name)
-            if name not in self.point or not contains(room, self.point[name]):
-                self.move(name, self.choices.quiet_place(name, room))
+        if name not in self.point:
+            if name in self.choices.names:
+                self.bring(name, self.values(name))
+        elif not contains(room := self.values(name), self.point[name]):
+            self.bring(name, room)
 
     def move(self, name: str, position: Position) -> None:
         if name in self.point:  # or else only the added choices speak of it

@@ -20,6 +20,7 @@ from rulewood.reason.solver.sets import (
     complement,
     meet,
 )
+from rulewood.reason.solver.unfolding import Unfolding
 from rulewood.tree.conditions import (
     MIRRORED,
     OPPOSITE,
@@ -37,7 +38,7 @@ from rulewood.tree.conditions import (
 )
 from rulewood.tree.declarations import Let, NamedSet
 from rulewood.tree.expanding import expanded, passing
-from rulewood.tree.formulas import Formula, Operand, Ref, Truth
+from rulewood.tree.formulas import Formula, Operand, Ref, SubDecision, Truth
 from rulewood.tree.lowered import Junction, Logic, positive
 from rulewood.tree.nodes import If, Match, Split, Tree
 from rulewood.tree.parts import every_part
@@ -76,6 +77,8 @@ class Space:
         for let in given:
             if isinstance(let, Let) and let.name not in self.axes:
                 self._define(let.name, let.formula)
+        unfolds = any(isinstance(it, Truth | SubDecision) for it in self.lets.values())
+        self.unfolding = Unfolding(self) if unfolds else None
 
     def add_axis(self, name: str, axis: Axis) -> None:
         """Let tests and formulas speak of one more name."""
