@@ -13,6 +13,7 @@ from rulewood.errors import RulewoodError, counted, did_you_mean, listing
 from rulewood.run.engine.routing import reach
 from rulewood.run.inputs import table_for
 from rulewood.run.labelled import named_targets, target_input, with_outcomes
+from rulewood.run.outcomes import outcome_of_interest
 from rulewood.table.cells.looks import MARKERS
 from rulewood.table.columns import Table
 from rulewood.table.loading import load_table
@@ -143,20 +144,15 @@ def _outcomes(tree: Tree, table: Table, target: Target, positive: str | None) ->
 
 
 def _positive(tree: Tree, classes: tuple[Value, ...], codes: Any, named: str | None) -> Value:
-    """The outcome that is named, or the only one that the payoffs name, or else the rarest."""
-    if named is not None:
-        spelt = {it if isinstance(it, str) else literal_text(it): it for it in classes}
-        if named not in spelt:
-            raise RulewoodError(
-                f"the data has no outcome `{named}`.{did_you_mean(named, spelt)} "
-                f"`positive` must be one of: {listing(spelt)}."
-            )
-        return spelt[named]
-    paid = {label for payoff in tree.payoffs for label, amount in payoff.amounts if amount}
-    if len(paid) == 1 and paid <= set(classes):
-        return paid.pop()
-    counts = np.bincount(codes)
-    return classes[int(np.where(counts > 0, counts, np.inf).argmin())]
+    if named is None:
+        return outcome_of_interest(tree, classes, codes)
+    spelt = {it if isinstance(it, str) else literal_text(it): it for it in classes}
+    if named not in spelt:
+        raise RulewoodError(
+            f"the data has no outcome `{named}`.{did_you_mean(named, spelt)} "
+            f"`positive` must be one of: {listing(spelt)}."
+        )
+    return spelt[named]
 
 
 def _labels(reached: NDArray[np.int32], count: int, outcomes: Outcomes | None) -> list[str]:

@@ -9,10 +9,11 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
+from rulewood.reason.diff.differing import unequal
 from rulewood.reason.merge.clashes import Clash, nodes_at
 from rulewood.reason.merge.combine import Aligned, Combined
 from rulewood.reason.merge.edits import Edits, edits_of, gathered
-from rulewood.reason.merge.inputs import Overlaid, TooMany, decision_of, joint_path, unequal
+from rulewood.reason.merge.inputs import Overlaid, TooMany, decision_of, joint_path
 from rulewood.reason.merge.new_errors import is_edited, new_meanings, new_mistakes
 from rulewood.reason.merge.new_findings import broken_asserts, killed_rules, overlaps
 from rulewood.reason.merge.sequences import BASE, SIDES, VERSION_NAMES, other, row_of

@@ -6,10 +6,11 @@ from itertools import chain, combinations, islice, product
 from typing import Any
 
 from rulewood.errors import RulewoodError, counted
+from rulewood.reason.diff.differing import unequal
 from rulewood.reason.merge.clashes import MOST_EXAMPLES, Clash
 from rulewood.reason.merge.combine import Combined
 from rulewood.reason.merge.declarations import key_of
-from rulewood.reason.merge.inputs import Overlaid, TooMany, joint_path, unequal, visit
+from rulewood.reason.merge.inputs import Overlaid, TooMany, joint_path, visit
 from rulewood.reason.merge.lets import apart_from
 from rulewood.reason.merge.lines import Marked, Markers, marked, split_lines
 from rulewood.reason.merge.sequences import BASE, OURS, SIDES, THEIRS, other

@@ -78,20 +78,6 @@ def decision_of(leaf: object) -> Hashable:
     return getattr(leaf, "decision_key", None)
 
 
-def unequal(space: Space, first: Formula, second: Formula) -> Claim:
-    """The claim that two formulas have different values, or that just one has any."""
-    if not is_computed(first) and not is_computed(second):
-        return FALSE if value_key(first) == value_key(second) else TRUE
-    gaps = [
-        space.claim(absence(it)) if is_computed(it) else TRUE if it == NoValue() else FALSE
-        for it in (first, second)
-    ]
-    ways = [joined(True, [a, negated(b)]) for a, b in (gaps, gaps[::-1])]
-    return joined(
-        False, ways if TRUE in gaps else [space.claim(compared(first, "!=", second)), *ways]
-    )
-
-
 class Overlaid:
     """Several trees on one path. Methods take a tree by its place in the list."""
 
