@@ -227,7 +227,7 @@ def test_an_ordinary_policy_has_every_finding_reported():
 )
 def test_findings_that_are_left_out_are_announced(monkeypatch, limit, outcome, code):
     monkeypatch.setattr(f"rulewood.reason.check.{limit}", 5)
-    rules = (f"if x == {at} then {outcome.format(at)} else " for at in range(200))
+    rules = (f"if x == {at} or y == {at} then {outcome.format(at)} else " for at in range(200))
     with pytest.warns(UserWarning, match=code):
         assert 0 < len(found("".join(rules) + "if x < 0 then B else A")) < 200
 
@@ -335,3 +335,10 @@ def test_a_misspelt_name_in_an_assert_is_no_counterexample():
     assert {"unknown-feature", "unproved"} == {
         one.code for one in rw.check(tree) if one.severity != "note"
     }
+
+
+@pytest.mark.parametrize(
+    ("test", "code"), [("income > 5", "unknown-feature"), ("log(Income) > 5", "unknown-function")]
+)
+def test_a_feature_whose_use_has_an_error_is_not_called_unused(test, code):
+    assert found(f"feature Income: number\nif {test} then a else b") == [(code, 2)]

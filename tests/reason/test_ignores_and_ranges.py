@@ -107,6 +107,51 @@ def test_slips_in_ranges_and_cases_have_an_example(text, code, decision):
     assert not any(None in one.example.values() for one in findings)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "if 0 <= v < 10 then x else if 11 <= v < 20 then y else z",
+        "if 0 <= v < 5 then x as Low else if 11 <= v < 20 then x else z",
+        "if v <= 9 then x else if v >= 10 then y else z",
+        "if 0 <= v <= 10 then x else if 10 <= v < 20 then y else z",
+        JOBS + "  case b or else y",
+    ],
+)
+def test_recounting_a_policy_keeps_its_slips_in_sight(text):
+    tree = rw.parse("target decision: {x, y, z}\n" + text)
+    rows = [{"v": v, "job": "abc"[v % 3], "decision": "xyz"[v // 10]} for v in range(30)]
+    before, after = (
+        [one.message for one in rw.check(it) if one.code in RANGE_CODES]
+        for it in (tree, rw.recount(tree, rows, on_note=lambda _: None))
+    )
+    assert len(before) == 1
+    assert after == before
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "if v < 5 then p [p: 9] else if v > 5 then p [p: 9] else q [q: 4]",
+        "if 2 < v <= 4 then p [p: 9] else if 3 < v <= 6 then p [p: 9] else q [q: 40]",
+        "if 2 < v <= 4 then p [p: 9] else if v > 8 then p [p: 9] else q [q: 40]",
+    ],
+)
+def test_what_a_learner_writes_for_the_sake_of_its_rows_is_no_slip(text):
+    assert RANGE_CODES & {code for code, _ in found(re.sub(r"\[.*?]", "", text))}
+    assert not RANGE_CODES & {code for code, _ in found(text)}
+
+
+def test_the_summary_counts_proved_ranges(cli):
+    rules = "target fee: number 0..9\nassert fee != 2\nif v > 1 then 3 else {}\n"
+    for last, summary in (
+        (4, "no findings; 1 assert and 1 range proved"),
+        (2, "1 error; 1 range proved"),
+        (10, "1 error; 1 assert proved"),
+    ):
+        Path("fee.rules").write_text(rules.format(last), encoding="utf-8")
+        assert cli("check", "fee.rules").out.endswith(f"fee.rules: {summary}\n")
+
+
 @pytest.mark.parametrize("algorithm", ["id3", "cart"])
 def test_learned_trees_have_no_such_slips(algorithm):
     dice = random.Random(0)

@@ -24,6 +24,7 @@ from rulewood.cli.options.tables import add_table_options, table_file
 from rulewood.cli.rule_files import read_rules, rule_paths, shown_name
 from rulewood.errors import RulewoodError, counted
 from rulewood.reason.check.assert_findings import assert_findings
+from rulewood.reason.check.asserts import ranged_targets
 from rulewood.reason.check.check import check
 from rulewood.reason.check.ignores import checked_codes, ignores_in
 from rulewood.text.diagnostics import render
@@ -121,6 +122,8 @@ def _summary(tree: Tree, findings: Sequence[Finding], ignored: frozenset[str]) -
     troubled = {one.span for one in findings}
     if {"unproved", "assert-vacuous"} & ignored.union(it.code for it in ignores_in(tree)):
         troubled.update(one.span for one in assert_findings(tree))  # hidden is not proved
-    proved = sum(claim.span not in troubled for claim in tree.asserts + tree.monotones)
+    claims = {"assert": tree.asserts + tree.monotones, "range": ranged_targets(tree)}
+    counts = {noun: sum(it.span not in troubled for it in some) for noun, some in claims.items()}
+    proved = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
     sound = not any(one.severity == "error" and one.code != "assert-failed" for one in findings)
-    return f"{summary}; {counted(proved, 'assert')} proved" if proved and sound else summary
+    return f"{summary}; {proved} proved" if proved and sound else summary

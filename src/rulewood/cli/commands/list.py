@@ -7,14 +7,15 @@ example:
 """
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Container
+from collections.abc import Callable
 from typing import Any
 
 from rulewood.cli.console import add_json, add_rules, emit, emit_json
 from rulewood.cli.display.json_parts import rule_json
 from rulewood.cli.rule_files import read_rules
 from rulewood.reason.simplify.flat_rules import FlatRule, list_rules
-from rulewood.text.printer import condition_text, feature_names, literal_text
+from rulewood.text.printer import condition_writer, feature_names, literal_text
+from rulewood.tree.conditions import Condition
 from rulewood.tree.nodes import Leaf, Tree
 
 
@@ -25,17 +26,17 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     tree = read_rules(args.rules)
-    rules, features = list_rules(tree), feature_names(tree)
+    rules, write = list_rules(tree), condition_writer(feature_names(tree))
     if args.json:
-        emit_json([_json(tree, rule, features) for rule in rules])
+        emit_json([_json(tree, rule, write) for rule in rules])
     else:
         digits = len(str(rules[-1].line))
-        emit("".join(f"{rule.line:>{digits}}  {rule.text(features)}\n" for rule in rules))
+        emit("".join(f"{rule.line:>{digits}}  {rule.written(write)}\n" for rule in rules))
     return 0
 
 
-def _json(tree: Tree, rule: FlatRule, features: Container[str]) -> dict[str, Any]:
-    when = None if rule.when is None else condition_text(rule.when, features)
+def _json(tree: Tree, rule: FlatRule, write: Callable[[Condition], str]) -> dict[str, Any]:
+    when = None if rule.when is None else write(rule.when)
     counts = [
         {label if isinstance(label, str) else literal_text(label): n for label, n in bracket}
         for bracket in (rule.leaf.counts if isinstance(rule.leaf, Leaf) else ())

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from rulewood.convert.figures import definitions, scores_of, tallies_of
 from rulewood.convert.pictures.wording import amount, visible
 from rulewood.notes import OnNote
-from rulewood.reason.simplify.flat_rules import list_rules
-from rulewood.reason.solver.to_conditions import is_always
+from rulewood.reason.simplify.flat_rules import flat_conditions
 from rulewood.run.rules import rules_of
 from rulewood.table.forking import require_polars_threads
 from rulewood.text.layout import percent, width
@@ -182,10 +181,10 @@ def _cells(decisions: Sequence[Formula], features: Container[str]) -> list[Value
 def _whens(tree: Tree) -> Iterator[str]:
     """Each rule's condition. One that is too long for a cell leans on the rows above instead."""
     write = condition_writer(feature_names(tree))
-    for flat, passed in zip(list_rules(tree), _true_on_the_way(tree), strict=True):
-        if not flat.reachable or flat.when is None or is_always(flat.when):
-            yield "always" if flat.reachable else "never"
-        elif len(text := write(flat.when)) <= _LONGEST_CELL:
+    for when, passed in zip(flat_conditions(tree), _true_on_the_way(tree), strict=True):
+        if isinstance(when, bool):
+            yield "always" if when else "never"
+        elif len(text := write(when)) <= _LONGEST_CELL:
             yield text
         else:
             own = [f"({write(condition)})" for condition in passed]

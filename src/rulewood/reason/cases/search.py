@@ -32,6 +32,9 @@ class _Row(dict[str, Position]):
         self.example, self._space, self._values = example, space, dict(example)
 
     def __missing__(self, name: str) -> Position:
+        unfolding = self._space.unfolding
+        if unfolding and (position := unfolding.position(name, self)) is not None:
+            return position
         if name not in self._values:
             self._values[name] = self._space.definitions.value(name, self.example)
         position = (axis := self._space.axes[name]).place(self._values[name])

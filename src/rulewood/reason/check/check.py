@@ -74,10 +74,16 @@ def _proved(tree: Tree, notify: OnNote) -> tuple[list[Finding], set[int]]:
 
 
 def _unused_features(tree: Tree) -> Iterator[Finding]:
-    schema = schema_of(tree)
+    """Not those that an error may be hiding a use of: to remove them would be the wrong remedy."""
+    schema, errors = schema_of(tree), [it for it in mistakes(tree) if it.severity == "error"]
+    if any(it.code in ("unknown-function", "operand-count") for it in errors):
+        return
+    guesses = " ".join(it.remedy or "" for it in errors if it.code == "unknown-feature")
     for item in tree.features + tree.lets:
         given = schema.inputs.get(item.name)
-        if not (given.used if given else item.name in schema.used_lets):
+        if not (given.used if given else item.name in schema.used_lets) and (
+            f"`{item.name}`" not in guesses
+        ):
             message = f"no decision depends on `{item.name}`"
             remedy = "test it in a rule, or remove it unless an assert needs it"
             yield finding(tree, "unused-feature", "note", item.span, message, remedy)

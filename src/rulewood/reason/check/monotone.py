@@ -10,7 +10,7 @@ from rulewood.reason.check.verdict import Found, Search, Suspect, Verdict, fulle
 from rulewood.reason.solver.claims import FALSE, TRUE, Claim, Within, joined
 from rulewood.reason.solver.descent import descend
 from rulewood.reason.solver.path import path_of
-from rulewood.reason.solver.sets import END, LOWEST, PRESENT, Cuts, meet
+from rulewood.reason.solver.sets import END, LOWEST, PRESENT, Cuts, Line, meet
 from rulewood.reason.solver.space import Space
 from rulewood.tree.conditions import Relation, Test, compared, literals_in
 from rulewood.tree.declarations import Monotone
@@ -90,7 +90,7 @@ class _Pair:
         sides = ([Within(self.low, below), Within(self.high, above)] for below, above in steps)
         return joined(False, [joined(True, parts) for parts in sides])
 
-    def _above(self, lower: Cuts) -> Claim:
+    def _above(self, lower: Line) -> Claim:
         """What the box alone can say of the second input, given the set of the first."""
         low, high = self.space.axes[self.low], self.space.axes[self.high]
         if not low.order:

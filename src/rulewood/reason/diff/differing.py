@@ -8,7 +8,7 @@ from rulewood.reason.solver.claims import FALSE, TRUE, Claim, joined, negated, s
 from rulewood.reason.solver.formulas import is_computed
 from rulewood.reason.solver.space import Space
 from rulewood.tree.conditions import absence, compared
-from rulewood.tree.formulas import Arithmetic, Call, NoValue, Operand
+from rulewood.tree.formulas import Arithmetic, Call, NoValue
 from rulewood.tree.nodes import End, Hole
 from rulewood.tree.values import Kind, kind_of, value_key
 

@@ -11,20 +11,15 @@ from toolz import concat, unique
 
 from rulewood.reason.diff.overlay import Catalogue, Overlay, Region, Side
 from rulewood.reason.merge.versions import within
-from rulewood.reason.solver.claims import FALSE, TRUE, Claim, joined, negated
 from rulewood.reason.solver.descent import descend
 from rulewood.reason.solver.examples import Example, example_on
-from rulewood.reason.solver.formulas import is_computed
 from rulewood.reason.solver.path import Path
 from rulewood.reason.solver.space import Space
 from rulewood.reason.wording import clipped
 from rulewood.text.printer import outcome_text
-from rulewood.tree.conditions import absence, compared
-from rulewood.tree.formulas import Formula, NoValue
 from rulewood.tree.index import Index, index_of
 from rulewood.tree.nodes import Tree
 from rulewood.tree.schema import schema_of
-from rulewood.tree.values import value_key
 
 Skip = Callable[[int, int], object]
 

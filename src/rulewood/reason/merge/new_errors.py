@@ -94,7 +94,7 @@ def _changes(trees: Sequence[Tree], changer: str) -> dict[str, tuple[str, str]]:
     for name in (name for name in own if result.get(name, own[name]) != own[name]):
         found[name] = (
             f"{changer} changed how `{name}` is worked out",
-            "keep the old formula, or fit the new use to the new formula",
+            "keep both edits if they still suit each other, or else keep the old formula",
         )
         if None in (own[name], result[name]):
             found[name] = (
@@ -108,7 +108,7 @@ def _reordered(trees: Sequence[Tree], changer: str) -> dict[str, tuple[str, str]
     """The same, for the ordered sets in which values changed places."""
     own, result = ({it.name: order_of(it) for it in t.features + t.targets} for t in trees)
     ranks = {n: [result[n][v] for v in own[n] if v in result[n]] for n in own if n in result}
-    remedy = "keep the old order, or fit the new use to the new order"
+    remedy = "keep both edits if they still suit each other, or else keep the old order"
     return {
         name: (f"{changer} changed the order of `{name}`", remedy)
         for name, order in ranks.items()
@@ -136,10 +136,12 @@ def _redefined(
         tested = names_used(*(it for it in within if isinstance(it, Condition))) - sets
         ranked = names_used(*filter(asks_order, within))
         ranked |= _names_in(part) if isinstance(part, Monotone) else set()
-        new = _names_in(part) - (_names_in(before) if before else set()) | tested
-        for names, changes in (new, changed), (ranked, orders):
-            for change, remedy in map(changes.__getitem__, sorted(names & changes.keys())):
-                message = f"{change}, and {VERSION_NAMES[side]} has a new use of it"
+        old = _names_in(before) if before else set()
+        for names, changes in (_names_in(part) - old | tested, changed), (ranked, orders):
+            for name in sorted(names & changes.keys()):
+                change, remedy = changes[name]
+                use = "changed a test" if name in old else "has a new use"
+                message = f"{change}, and {VERSION_NAMES[side]} {use} of it"
                 edits = _declaring(trees, {*changes})
                 yield Clash("declaration-conflict", message, remedy, contested=edits)
 

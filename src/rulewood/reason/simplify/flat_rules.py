@@ -1,6 +1,6 @@
 """A tree as a list of rules that can each be read on their own."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 
 from attrs import frozen
 
@@ -8,14 +8,15 @@ from rulewood.collector import collector_paused
 from rulewood.reason.solver.descent import descend
 from rulewood.reason.solver.path import Path
 from rulewood.reason.solver.space import space_of
-from rulewood.reason.solver.to_conditions import Flattener, always, constant, is_always
+from rulewood.reason.solver.to_conditions import Flattener, constant, is_always
 from rulewood.text.mistakes import require_runnable
 from rulewood.text.parser import located
 from rulewood.text.printer import condition_text, outcome_text
 from rulewood.tree.conditions import Condition
 from rulewood.tree.findings import line_of
 from rulewood.tree.index import index_of
-from rulewood.tree.nodes import Hole, Leaf, Node, Tree, as_tree
+from rulewood.tree.nodes import End, Hole, Leaf, Node, Tree, as_tree, leaves
+from rulewood.tree.schema import schema_of
 
 
 @frozen
@@ -35,12 +36,16 @@ class FlatRule:
 
     def text(self, features: Container[str] | None = None) -> str:
         """The rule on one line. Values that are among the `features` are put in quotes."""
+        return self.written(lambda when: condition_text(when, features))
+
+    def written(self, write: Callable[[Condition], str]) -> str:
+        """The rule on one line, given a `condition_writer`."""
         outcome = outcome_text(self.leaf)
         if not self.reachable:
             return f"never {outcome}"
         if self.when is None or is_always(self.when):
             return f"always {outcome}"
-        return f"if {condition_text(self.when, features)} then {outcome}"
+        return f"if {write(self.when)} then {outcome}"
 
 
 @collector_paused()
@@ -52,18 +57,26 @@ def list_rules(tree: Tree | Node) -> tuple[FlatRule, ...]:
     tree = as_tree(tree)
     require_runnable(tree, holes=True)
     tree = located(tree)
+    name = next(iter([*schema_of(tree).inputs, *(let.name for let in tree.lets)]), None)
+
+    def rule(leaf: End, when: Condition | bool) -> FlatRule:
+        line = line_of(tree, leaf.span)
+        if isinstance(when, bool):
+            return FlatRule(None if name is None else constant(name, when), leaf, line, when)
+        return FlatRule(when, leaf, line)
+
+    return tuple(map(rule, leaves(tree), flat_conditions(tree)))
+
+
+@collector_paused()
+def flat_conditions(tree: Tree) -> list[Condition | bool]:
+    """Each leaf's condition: True if every input reaches it, and False if none does."""
+    require_runnable(tree, holes=True)
     index, space = index_of(tree), space_of(tree)
     path, flattener = Path(space), Flattener(space)
-    reached = {
-        at: flattener.conjunction(flattener.parts(path))
-        for at in descend(index, path)
-        if not index.children[at] and path.possible()
-    }
-
-    def rule(at: int) -> FlatRule:
-        leaf = index.leaf(at)
-        when = reached[at] if at in reached else constant(next(iter(space.axes)), False)
-        when = always(space) if when is None else when
-        return FlatRule(when, leaf, line_of(tree, leaf.span), at in reached)
-
-    return tuple(map(rule, index.leaves))
+    found: dict[int, Condition | bool] = dict.fromkeys(index.leaves, False)
+    for at in descend(index, path):
+        if not index.children[at] and path.possible():
+            when = flattener.conjunction(flattener.parts(path))
+            found[at] = True if when is None or is_always(when) else when
+    return list(found.values())

@@ -3,7 +3,16 @@
 from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
-from rulewood.reason.solver.claims import Claim, Within, joined, names_in, negated, replaced
+from rulewood.reason.solver.claims import (
+    Claim,
+    Point,
+    Within,
+    holds,
+    joined,
+    names_in,
+    negated,
+    replaced,
+)
 from rulewood.reason.solver.formulas import is_computed
 from rulewood.reason.solver.sets import MISSING, Position, contains
 from rulewood.tree.formulas import NoValue, SubDecision, Truth
@@ -29,21 +38,26 @@ class Unfolding:
         """A claim that holds for the same inputs."""
         return replaced(claim, self._of_part)
 
+    def position(self, name: str, point: Point) -> Position | None:
+        """Where a formula lies at a point, if it is one that unfolds."""
+        if (ways := self._known_ways(name)) is None:
+            return None
+        return next((at for at in ways if holds(ways[at], point)), MISSING)
+
     def _of_part(self, part: Within) -> Claim:
-        if part.name not in self._space.lets:
-            return part
-        if part.name not in self._ways:  # in order, so as not to recurse along a chain of `let`s
-            for name in self._space.definitions.needed_for(part.name):
-                if name not in self._ways:
-                    self._ways[name] = None  # a comparison of two formulas stands for itself
-                    self._ways[name] = self._ways_of(name)
-        if (ways := self._ways[part.name]) is None:
+        if (ways := self._known_ways(part.name)) is None:
             return part
         or_missing = contains(part.cuts, MISSING)
-        some = joined(
-            False, [way for at, way in ways.items() if contains(part.cuts, at) != or_missing]
-        )
+        some = joined(False, [ways[at] for at in ways if contains(part.cuts, at) != or_missing])
         return negated(some) if or_missing else some
+
+    def _known_ways(self, name: str) -> _Ways | None:
+        if name not in self._ways and name in self._space.lets:
+            for one in self._space.definitions.needed_for(name):  # so as not to recurse on a chain
+                if one not in self._ways:
+                    self._ways[one] = None
+                    self._ways[one] = self._ways_of(one)
+        return self._ways.get(name)
 
     def _ways_of(self, name: str) -> _Ways | None:
         space, formula = self._space, self._space.lets[name]
@@ -64,4 +78,6 @@ class Unfolding:
         position = space.axes[name].position
         ways = {position(value): self.of(joined(False, it)) for value, it in given.items()}
         names = [one for way in ways.values() for one in names_in(way)]
-        return ways if len(names) <= _MOST_TESTS and space.unreadable.isdisjoint(names) else None
+        is_plainer = name not in names  # a comparison of two formulas stands for itself
+        fits = is_plainer and len(names) <= _MOST_TESTS and space.unreadable.isdisjoint(names)
+        return ways if fits else None
