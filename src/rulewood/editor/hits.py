@@ -9,11 +9,11 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from rulewood.editor.settings import Settings
-from rulewood.errors import RulewoodError, counted, did_you_mean, listing
+from rulewood.errors import RulewoodError, counted
 from rulewood.run.engine.routing import reach
 from rulewood.run.inputs import table_for
 from rulewood.run.labelled import named_targets, target_input, with_outcomes
-from rulewood.run.outcomes import outcome_of_interest
+from rulewood.run.outcomes import class_named, outcome_of_interest
 from rulewood.table.cells.looks import MARKERS
 from rulewood.table.columns import Table
 from rulewood.table.loading import load_table
@@ -140,19 +140,9 @@ def _outcomes(tree: Tree, table: Table, target: Target, positive: str | None) ->
     (target,), (values,) = rows.targets, rows.outcomes
     if target.classes is None:
         return Outcomes(target, known, values, None)
-    return Outcomes(target, known, values, _positive(tree, target.classes, values, positive))
-
-
-def _positive(tree: Tree, classes: tuple[Value, ...], codes: Any, named: str | None) -> Value:
-    if named is None:
-        return outcome_of_interest(tree, classes, codes)
-    spelt = {it if isinstance(it, str) else literal_text(it): it for it in classes}
-    if named not in spelt:
-        raise RulewoodError(
-            f"the data has no outcome `{named}`.{did_you_mean(named, spelt)} "
-            f"`positive` must be one of: {listing(spelt)}."
-        )
-    return spelt[named]
+    if positive is None:
+        return Outcomes(target, known, values, outcome_of_interest(tree, target.classes, values))
+    return Outcomes(target, known, values, class_named(positive, target.classes, target.name))
 
 
 def _labels(reached: NDArray[np.int32], count: int, outcomes: Outcomes | None) -> list[str]:
