@@ -1,5 +1,7 @@
 """What an update may use, and what it may not change."""
 
+from pathlib import Path
+
 import polars as pl
 import pytest
 from polars import col
@@ -157,3 +159,9 @@ def test_shares_that_fall_out_of_order_get_a_warning(loans, updated, middle, war
     notes = updated(BY_DEBT, loans(risk)).coded("shares-out-of-order")
     assert len(notes) == warnings
     assert all(it.important and "assert status rises with debt" in it.message for it in notes)
+
+
+def test_the_recount_command_warns_of_such_shares_too(cli, loans):
+    Path("a.rules").write_text(BY_DEBT)
+    loans(0.02 + 0.3 * col("debt").is_between(31, 70)).write_csv("new.csv")
+    assert "no longer only falls with `debt`" in cli("recount", "a.rules", "new.csv").err
