@@ -157,3 +157,11 @@ def test_asserts_that_call_the_decision_by_another_name_keep_their_meaning(appli
 def test_refusals(applicants, rules, options, message):
     with pytest.raises(rw.RulewoodError, match=message):
         filled(rules, applicants(GOOD, rows=50), **{"target": "y", **options})
+
+
+def test_a_declared_value_without_rows_takes_a_plain_else():
+    data = {"job": list("abcd") * 10, "y": ["bad", "good", "bad", "good"] * 10}
+    start = rw.parse("target y: {bad, good}\nfeature job: {a, b, c, d, e}\n?")
+    tree = rw.learn(data, algorithm="id3", start=start)
+    assert list(rw.predict(tree, data)) == data["y"]
+    assert not [it for it in rw.check(tree) if it.severity != "note"]

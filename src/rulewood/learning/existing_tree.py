@@ -1,6 +1,7 @@
 """Learning within an existing tree: the features it offers, and the declarations it then needs."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,14 +25,14 @@ from rulewood.table.columns import Table
 from rulewood.table.loading import load_table
 from rulewood.text.printer import name_text
 from rulewood.tree.conditions import Compare, In, is_ordering, literals_in
-from rulewood.tree.declarations import Choice, Feature, Range, Target
+from rulewood.tree.declarations import Choice, Declaration, Feature, Range, Target
 from rulewood.tree.index import index_of
-from rulewood.tree.nodes import Node, Tree
+from rulewood.tree.nodes import Match, Node, Tree
 from rulewood.tree.parts import plain_tests
 from rulewood.tree.schema import Input, schema_of
 from rulewood.tree.uniting import with_declarations
 from rulewood.tree.values import distinct_literals, set_key
-from rulewood.tree.walks import with_comments
+from rulewood.tree.walks import rewrite, with_comments
 
 
 def table_with(
@@ -141,6 +142,11 @@ def _ordered_names(tree: Tree) -> set[str]:
     }
 
 
+def input_declarations(tree: Tree) -> list[Declaration]:
+    """What other rules need, for names to mean what they do in a tree."""
+    return [*tree.features, *tree.sets, *tree.lets]
+
+
 def category_names(tree: Tree) -> list[str]:
     """The features that the tree treats as categories, though they may be numbers or dates."""
     listed = {test.feature for test in plain_tests(tree.root) if isinstance(test, In)}
@@ -164,8 +170,19 @@ def with_fillings(start: Tree, fillings: dict[int, Node], training: Training) ->
     ends = {at: index.nodes[at] for at in fillings}
     for at, filling in fillings.items():
         live = without_newly_dead(path_to(space, index, at), filling, ends[at])
-        ends[at] = with_comments(live, ends[at].comments)
+        ends[at] = with_comments(rewrite(live, partial(_open_ended, start)), ends[at].comments)
     return index.with_nodes(ends)
+
+
+def _open_ended(start: Tree, node: Node) -> Node:
+    """Where declared values had no rows, they take a plain `else`, and no `case d or else`."""
+    if not isinstance(node, Match) or (known := schema_of(start).inputs.get(node.feature)) is None:
+        return node
+    listed = set_key(value for arm in node.arms for value in arm.values)
+    domain = known.domain
+    if not isinstance(domain, Choice) or domain.open or set_key(domain.values) <= listed:
+        return node
+    return evolve(node, default=evolve(node.default, values=()))
 
 
 def with_root(tree: Tree, root: Node, training: Training) -> Tree:

@@ -43,7 +43,7 @@ def direct_trial(
 
 def steadied(training: Training, plan: Plan, examiner: Examiner) -> Plan:
     """On a noisy number, growth chases outliers. So the more noise, the larger a leaf must be."""
-    folds = examiner.folds[: len(examiner.folds) // examiner.repeats if examiner.repeats > 1 else 1]
+    folds = examiner.once().folds if examiner.repeats > 1 else examiner.folds[:1]
     brief = evolve(examiner, folds=folds, repeats=1, max_leaves=None, report=lambda _: None)
     errors = direct_trial(training, evolve(plan, monotone=False), brief, CAPS[:1]).sizes.errors
     unexplained = errors.min() / (errors[0] or 1)

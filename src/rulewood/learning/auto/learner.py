@@ -16,7 +16,6 @@ from rulewood.learning.auto.refining import without_idle_splits
 from rulewood.learning.auto.report import giveaway_notes, size_notes
 from rulewood.learning.auto.rounding import with_round_limits
 from rulewood.learning.auto.subtrees import Subtrees
-from rulewood.learning.auto.taught import Lessons
 from rulewood.learning.auto.trials import Examiner, Trial, Validation
 from rulewood.learning.data.folds import USUAL_FOLDS, Deck
 from rulewood.learning.data.training import Training
@@ -26,12 +25,10 @@ from rulewood.learning.grow.grower import Progress, Seed, grow
 from rulewood.learning.grow.plans import Plan, plan_for
 from rulewood.learning.grow.sketch import Sketch, recounted, training_losses
 from rulewood.learning.grow.totals import Totals
-from rulewood.learning.grow.trace import Tracer
 from rulewood.learning.kernels.arrays import SIZE, WEIGHT, Array
 from rulewood.learning.monotone.keeping import monotone_as_written, moved_while_monotone
 from rulewood.learning.objectives import ranks_risk
 from rulewood.learning.options import Options
-from rulewood.learning.prune.while_growing import grown_and_pruned
 from rulewood.notes import OnNote
 
 _LEAVES_OF_A_GLANCE = 24
@@ -95,6 +92,8 @@ def tuned(
         choice = _chosen(scaled, plan, examiner, options, effort)
         sketch = choice.sketch
     else:
+        from rulewood.learning.prune.while_growing import grown_and_pruned
+
         sketch = grown_and_pruned(scaled, plan, seeds, options, Progress(report), note)
     sketch = _finished(training, scaled, plan, sketch, groups)
     if choice is not None:
@@ -102,6 +101,8 @@ def tuned(
         for remark in *remarks, *giveaway_notes(scaled, choice.grown):
             note(remark)
     if options.trace:
+        from rulewood.learning.grow.trace import Tracer
+
         Tracer(training, plan, note).replay(sketch, groups)
     return sketch
 
@@ -135,26 +136,30 @@ def _chosen(
     training: Training, plan: Plan, examiner: Examiner, options: Options, effort: _Effort
 ) -> _Choice:
     """A teacher smooths noise away, but it also blurs a sharp rule. So the labels may do better."""
-    seeds, taught = examiner.deck.seeds, None
-    once = evolve(
-        examiner, folds=examiner.folds[: len(examiner.folds) // effort.repeats], repeats=1
-    )
-    if training.ranks_risk and (lessons := Lessons.of(training, once, options)):
-        growth = lessons.plan(plan, options)
-        trial = lessons.trial(growth)
-        leaves = len(seeds) - 1 + max(_LEAVES_OF_A_GLANCE, trial.size)
-        glance = grow(training, evolve(plan, max_leaves=leaves), seeds)
-        taught = _Choice(
-            lessons.best(growth, trial, effort.finalists > 1), trial.size, trial, glance
-        )
-        if not _fits_far_better(training, glance, taught.sketch, options.max_leaves):
-            return taught
+    seeds = examiner.deck.seeds
+    taught = _taught(training, plan, examiner, options, effort) if training.ranks_risk else None
+    if taught and not _fits_far_better(training, taught.grown, taught.sketch, options.max_leaves):
+        return taught
     trial = direct_trial(training, plan, examiner)
     if taught and not _is_clearly_better(training, trial, taught.trial):
         return taught
     groups = [seed.rows for seed in seeds]
     best = best_direct(training, plan, trial, groups, effort.finalists, effort.rounds)
     return _Choice(*best, trial, trial.subtrees.sketch)
+
+
+def _taught(
+    training: Training, plan: Plan, examiner: Examiner, options: Options, effort: _Effort
+) -> _Choice | None:
+    from rulewood.learning.auto.taught import Lessons
+
+    if (lessons := Lessons.of(training, examiner.once(), options)) is None:
+        return None
+    seeds, growth = examiner.deck.seeds, lessons.plan(plan, options)
+    trial = lessons.trial(growth)
+    leaves = len(seeds) - 1 + max(_LEAVES_OF_A_GLANCE, trial.size)
+    glance = grow(training, evolve(plan, max_leaves=leaves), seeds)
+    return _Choice(lessons.best(growth, trial, effort.finalists > 1), trial.size, trial, glance)
 
 
 def _fits_far_better(training: Training, grown: Sketch, rival: Sketch, most: int | None) -> bool:

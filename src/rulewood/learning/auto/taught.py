@@ -26,9 +26,9 @@ from rulewood.learning.grow.plans import Candidates, Plan, plan_for
 from rulewood.learning.grow.sketch import Sketch, recounted
 from rulewood.learning.grow.totals import channel_offsets
 from rulewood.learning.kernels.arrays import FIRST, GAIN, MEAN, NO_GAIN, SIZE, WEIGHT, Array, Batch
-from rulewood.learning.monotone.keeping import kept_monotone
+from rulewood.learning.monotone.keeping import if_monotone
 from rulewood.learning.options import Options
-from rulewood.learning.update.evidence import steady
+from rulewood.learning.steady import highest_first, steady
 from rulewood.tree.declarations import Target
 
 _CAPS = (32, 128)
@@ -125,7 +125,7 @@ class Lessons:
         groups = [it.rows for it in seeds]
         for _, finalist in sorted(finalists, key=itemgetter(0)):
             best = recounted(self.training, finalist, groups)
-            if len(kept := kept_monotone(self.training, best, groups)) == len(best):
+            if kept := if_monotone(self.training, best, groups):
                 return kept
         return trial.subtrees.best(0, size)
 
@@ -140,7 +140,7 @@ class Lessons:
             """A node that is closed shifts the others' turns, which only makes for other starts."""
             nodes = candidates.reports[..., GAIN].T
             for gains, count in zip(nodes, (roots, branches, ())[min(depth, 2)], strict=False):
-                gains[np.argsort(-steady(np.maximum(gains, 0)), kind="stable")[:count]] = NO_GAIN
+                gains[highest_first(np.maximum(gains, 0))[:count]] = NO_GAIN
 
         growth = evolve(plan, max_leaves=leaves, look_ahead=pass_over, leeway=math.inf)
         return grow(self._with_numbers(numbers, seeds), growth, seeds)

@@ -44,7 +44,7 @@ def log_odds(
     threads = training.engine.threads_for(_ROUNDS * width * len(order) * len(folds))
 
     def loss(odds: Array) -> float:
-        return float(own @ np.logaddexp(0, signs * odds[fold_of, order]))
+        return float((own * np.logaddexp(0, signs * odds[fold_of, order])).sum())
 
     def boosted(odds: Array) -> Array:
         draws, more = random.random((len(folds), _ROUNDS, len(bins.counts))), odds.copy()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from rulewood.learning.auto.sizing import Sizes
 from rulewood.learning.auto.subtrees import Subtrees
@@ -67,6 +67,10 @@ class Examiner:
     def seeds(self) -> list[Seed]:
         """Those of every part, which is their group."""
         return [it._replace(group=at) for at, part in enumerate(self.parts) for it in part.kept]
+
+    def once(self) -> "Examiner":
+        """With only the first deal."""
+        return evolve(self, folds=self.folds[: len(self.folds) // self.repeats], repeats=1)
 
     def grown(self, training: Training, plan: Plan) -> Sketch:
         return grow(training, plan, self.seeds, Progress(self.report, 0.75))

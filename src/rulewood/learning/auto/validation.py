@@ -40,7 +40,8 @@ class HeldOut:
     ) -> "HeldOut":
         own = start.features + start.sets + start.lets
         offered = declarations_of(training, np.arange(len(training.variables)))
-        new = [it for it in offered if it.name not in {item.name for item in own}]
+        taken = {item.name for item in own}
+        new = [it for it in offered if it.name not in taken]
         index = index_of(start)
         root = index.with_nodes(dict.fromkeys(index.leaves, Hole()))
         bare = Tree(root, (*training.targets, *new, *own))

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from rulewood.learning.existing_tree import input_declarations
 from rulewood.reason.diff.diff import diff
 from rulewood.tree.conditions import And, Condition, Not, Or, all_of, any_of
-from rulewood.tree.declarations import Assert, Declaration
+from rulewood.tree.declarations import Assert
 from rulewood.tree.lowering.interpreter import values_of
 from rulewood.tree.nodes import If, Leaf, Node, Tree
 from rulewood.tree.parts import refs_in
@@ -59,7 +60,7 @@ def _breach(tree: Tree, claim: Assert, decision: Value) -> Condition | bool:
         return premise
     breaks: Node = If(conclusion, 0, 1)  # an unknown conclusion breaks it, which `not` cannot say
     breaks = breaks if premise is True else If(premise, breaks, 0)
-    inputs: list[Declaration] = [*tree.features, *tree.sets, *tree.lets]
+    inputs = input_declarations(tree)
     whens = [it.when for it in diff(Tree(Leaf(0), inputs), Tree(breaks, inputs), renames=False)]
     parts = [it for it in whens if it is not None]
     return any_of(parts) if parts else bool(whens)

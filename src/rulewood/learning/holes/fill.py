@@ -13,6 +13,7 @@ from rulewood.learning.data.preparing import feature_columns
 from rulewood.learning.data.training import training_from
 from rulewood.learning.existing_tree import (
     category_names,
+    input_declarations,
     table_with,
     with_fillings,
     with_root,
@@ -84,7 +85,7 @@ def filled(
     sketch = sketched(training, start, seeds, options, columns, note, on_progress)
     fillings = dict(zip(seeds, nodes_from(training, sketch), strict=True))
     if options.validation is not None and options.prune is not None:
-        bare = Tree(start.root, (*training.targets, *start.features, *start.sets, *start.lets))
+        bare = Tree(start.root, (*training.targets, *input_declarations(start)))
         declared = with_root(bare, index_of(start).with_nodes(fillings), training)
         fillings = validated(evolve(declared, root=start.root), fillings, options, columns, note)
     root = with_fillings(start, fillings, training)
@@ -163,7 +164,8 @@ def _note_unreached(start: Tree, seeds: Container[int], note: OnNote, row: str =
     index = index_of(start)
     for at in index.leaves:
         if isinstance(index.nodes[at], Hole) and at not in seeds:
-            line = line_of(located(start), index_of(located(start)).nodes[at].span)
+            printed = located(start)
+            line = line_of(printed, index_of(printed).nodes[at].span)
             message = f"no {row} reaches the `?` on line {line}, so it stays a hole"
             remedy = "write its decision yourself, or give rows that reach it"
             note(Note("unreached-hole", f"{message}; {remedy}", important=True, details=line))

@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rulewood.learning.kernels.arrays import Array
-from rulewood.learning.lists.columns import summable
 from rulewood.learning.purpose.aim import Aim
 from rulewood.learning.purpose.finder import Finder, Found
 from rulewood.learning.purpose.rows import AllRows
-from rulewood.learning.update.evidence import steady
+from rulewood.learning.steady import steady, summable
 
 # Shares of what the best single decision loses: the price of a test, and of an unusual `else`.
 _TEST_PRICE, _ELSE_PRICE = 0.002, 0.02
@@ -43,6 +42,7 @@ class Filling(NamedTuple):
 
 
 Quotas = Mapping[tuple[int, int], tuple[int, float]]  # by gap and decision: rules, and weight
+_NO_QUOTA = 0, 0.0
 
 
 class Filler:
@@ -100,28 +100,27 @@ class Filler:
         """Fillings for each order of the decisions or, with many, for the two ends of the target.
 
         Gaps and decisions are first tried as if each had all the rules, and the room or a part of
-        it by size. The best of those rules show how many each should have, and how much room.
+        it by size. The best of those rough rules show how many each should have, and what room.
         """
         others = [it for it in range(len(self._aim.decisions)) if {it} != set(bare.defaults)]
         sizes = np.array([self._weight(gap.rows) for gap in gaps])
         for order in permutations(others) if len(others) <= 2 else (others, others[::-1]):
             for parts in [np.ones(len(gaps)), sizes / sizes.sum()][: len(gaps)]:
-                free = self._rules(gaps, bare, order, parts=parts)
-                is_shared = len({(it.gap, it.decision) for it in free.rules}) > 1
-                if is_shared or parts.min() < 1:
-                    free = self._rules(gaps, bare, order, quotas=self._quotas(bare, free.rules))
-                yield free
+                is_alone = len(gaps) == len(order) == 1
+                free = self._rules(gaps, bare, order, parts=parts, rough=not is_alone)
+                if len({(it.gap, it.decision) for it in free.rules}) > 1 or parts.min() < 1:
+                    yield self._rules(gaps, bare, order, quotas=self._quotas(bare, free.rules))
+                else:
+                    yield self._rules(gaps, bare, order, parts=parts)
 
     def _quotas(self, bare: Filling, rules: Sequence[Listed]) -> Quotas:
         best = sorted(rules, key=lambda it: -it.worth)[: self._limits[0]]
-        uses, quotas = (
-            self._aim.uses(bare.decided, self._weights),
-            dict[tuple[int, int], tuple[int, float]](),
-        )
+        uses = self._aim.uses(bare.decided, self._weights)
+        quotas: dict[tuple[int, int], tuple[int, float]] = {}
         for rule in sorted(best, key=lambda it: -it.worth / self._weight(it.found.rows)):
             old, new = bare.defaults[rule.gap], rule.decision
             if weight := min(self._weight(rule.found.rows), self._aim.room(uses, old, new)):
-                count, before = quotas.get((rule.gap, new), (0, 0.0))
+                count, before = quotas.get((rule.gap, new), _NO_QUOTA)
                 quotas[rule.gap, new] = count + 1, before + weight
                 uses[[old, new]] += -weight, weight
         return quotas
@@ -134,36 +133,38 @@ class Filler:
         *,
         quotas: Quotas | None = None,
         parts: Array | None = None,
+        rough: bool = False,
     ) -> Filling:
         """Lists within the `quotas`, or else each with its part of the room, heedless of others."""
-        decided, rules = bare.decided.copy(), list[Listed]()
+        decided, rules, signs = bare.decided.copy(), list[Listed](), self._aim.signs
         for new in order:
             uses = self._aim.uses(decided, self._weights)
             for at, (gap, old) in enumerate(zip(gaps, bare.defaults, strict=True)):
                 count, reserved, rows = self._limits[0], 0.0, gap.rows[decided[gap.rows] == old]
                 if quotas is not None:
-                    uses, count = (
-                        self._aim.uses(decided, self._weights),
-                        quotas.get((at, new), [0])[0],
-                    )
-                    reserved = sum(
-                        it[1] for key, it in quotas.items() if key[0] > at and key[1] == new
-                    )
+                    uses = self._aim.uses(decided, self._weights)
+                    count, _ = quotas.get((at, new), _NO_QUOTA)
+                    later = (quotas.get((it, new), _NO_QUOTA) for it in range(at + 1, len(gaps)))
+                    reserved = sum(weight for _, weight in later)
                 if new == old or new not in gap.allowed or not count or not self._known[rows].any():
                     continue
-                spare, signs = self._aim.spare(uses), self._aim.signs
-                lack = -spare[signs[:, new] < signs[:, old]].min(initial=0)
-                room, lack = (
-                    (it - reserved) * (1 if parts is None else parts[at])
-                    for it in (self._aim.room(uses, old, new), lack)
-                )
-                for found, worth in self._found(rows, (old, new), count, room, lack):
+                part = 1 if parts is None else parts[at]
+                lack = -self._aim.spare(uses)[signs[:, new] < signs[:, old]].min(initial=0)
+                room = self._aim.room(uses, old, new)
+                room, lack = (room - reserved) * part, (lack - reserved) * part
+                for found, worth in self._found(rows, (old, new), count, room, lack, rough):
                     decided[found.rows] = new
                     rules.append(Listed(at, new, found, worth))
         return Filling(bare.defaults, rules, decided)
 
     def _found(
-        self, rows: Array, change: tuple[int, int], count: int, room: float, lack: float
+        self,
+        rows: Array,
+        change: tuple[int, int],
+        count: int,
+        room: float,
+        lack: float,
+        rough: bool,
     ) -> list[tuple[Found, float]]:
         """The rules that gain most or, if a broken budget needs more rows, that lose least."""
         aim, (old, new) = self._aim, change
@@ -173,7 +174,11 @@ class Filler:
             within = float(steady(min(room, lack * overshoot) if overshoot else room))
             given = rows, gains[self._columns[rows]], self._known[rows], within
             found = self._finder.rules(
-                *given, (count, self._limits[1]), raises=new > old, needed=overshoot > 0
+                *given,
+                (count, self._limits[1]),
+                raises=new > old,
+                needed=overshoot > 0,
+                rough=rough,
             )
             if sum(self._weight(it.rows) for it in found) >= lack:
                 break

@@ -15,6 +15,7 @@ from rulewood.learning.kernels.engine import engine_for
 from rulewood.learning.kernels.grid import MOST_BINS
 from rulewood.learning.lists.kernels import ANY_SIDE, LONG_SET, ONLY_HIGH, ONLY_LOW, SET
 from rulewood.learning.lists.limits import NO_LIMITS, Limits, limits_of
+from rulewood.learning.steady import summable
 
 _COARSE_LIMITS = 64
 _FEW_CATEGORIES = 7
@@ -155,13 +156,6 @@ def _scale(variable: Variable, weights: Array | None, sides: int) -> Scale:
     totals = np.bincount(variable.values, weights, len(variable.levels) + 1)[1:]
     commonest = np.argsort(-totals, kind="stable")[: MOST_BINS - 1] + 1
     return Scale(variable, LONG_SET, codes=tuple(sorted(commonest.tolist())))
-
-
-def summable(numbers: Array) -> Array:
-    """Numbers without their last few bits, so that any of them add up exactly, in any order."""
-    _, exponent = np.frexp(np.abs(numbers).max(initial=0) * len(numbers))
-    unit = 2.0 ** max(int(exponent) - 52, -1000)
-    return np.asarray(np.rint(numbers / unit) * unit)
 
 
 def bits(places: Iterable[int]) -> int:

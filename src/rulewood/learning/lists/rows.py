@@ -9,7 +9,7 @@ import numpy as np
 
 from rulewood.learning.kernels.arrays import Array
 from rulewood.learning.kernels.engine import engine_for
-from rulewood.learning.lists.columns import BinTest, Columns, Rule, bits, summable
+from rulewood.learning.lists.columns import BinTest, Columns, Rule, bits
 from rulewood.learning.lists.kernels import (
     ALONE,
     BEST,
@@ -24,6 +24,7 @@ from rulewood.learning.lists.kernels import (
     scan_tests,
     tally_bins,
 )
+from rulewood.learning.steady import summable
 
 _MEMORY = 20_000_000  # bytes, for each kind of answer that is remembered
 _SCANS = 64

@@ -12,12 +12,13 @@ import numpy as np
 from attrs import evolve, frozen
 
 from rulewood.learning.kernels.arrays import Array
-from rulewood.learning.lists.columns import Columns, Rule, summable
+from rulewood.learning.lists.columns import Columns, Rule
 from rulewood.learning.lists.evidence import chance_sets, large_sets, likely_loss, only_fills
 from rulewood.learning.lists.exhaustive import best_of_all
 from rulewood.learning.lists.kernels import Terms
 from rulewood.learning.lists.moves import Opening, extended, list_value, refitted
 from rulewood.learning.lists.rows import Rows
+from rulewood.learning.steady import summable
 
 MAX_RULES, MAX_TESTS = 5, 3
 _SAMPLE = 16_000  # rows; a longer table is searched on a sample, and then refitted on all

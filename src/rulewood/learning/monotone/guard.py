@@ -13,6 +13,7 @@ from rulewood.learning.kernels.arrays import FIRST, GAIN, NO_GAIN, SIZE, WEIGHT,
 from rulewood.learning.monotone.allowed_cuts import best_allowed
 from rulewood.learning.monotone.regions import Neighbours, NodeTest, Region
 from rulewood.learning.monotone.trend import Trend
+from rulewood.learning.steady import highest_first
 
 _MOST_FEATURES = 8  # searched again at one node
 _NO_TEST = NodeTest(-1, 0.0, 1)
@@ -41,7 +42,7 @@ class Guard:
     ) -> tuple[Splits, Array]:
         """The splits of some nodes of the level, and their gains. The highest gain goes first."""
         batch, gains = search.batch, gains.copy()
-        for at in by_priority(gains):
+        for at in highest_first(gains).tolist():
             if not chosen.width[at]:
                 continue
             rows, test = batch.rows[batch.starts[at] : batch.ends[at]], NodeTest.at(chosen, at)
@@ -81,11 +82,6 @@ class Guard:
             if len(tests) == _MOST_FEATURES:
                 gains[~np.isin(np.arange(len(gains)), list(tests))] = NO_GAIN
         return -math.inf
-
-
-def by_priority(amounts: Array) -> list[int]:
-    """From the highest down, with amounts that differ only by rounding left in their order."""
-    return sorted(range(len(amounts)), key=lambda at: -float(f"{amounts[at]:.9g}"))
 
 
 def _tallies_of_rows(search: Search, at: int) -> Array:

@@ -10,8 +10,8 @@ from rulewood.learning.grow.batches import batch_of
 from rulewood.learning.grow.sketch import Limit, Sketch, batches_down, cut_back, recounted
 from rulewood.learning.grow.thresholds import thresholds
 from rulewood.learning.kernels.arrays import WEIGHT, Array
-from rulewood.learning.monotone.guard import by_priority
 from rulewood.learning.monotone.regions import Neighbours, NodeTest, Region
+from rulewood.learning.steady import highest_first
 
 
 def kept_monotone(training: Training, sketch: Sketch, groups: Sequence[Array]) -> Sketch:
@@ -21,7 +21,7 @@ def kept_monotone(training: Training, sketch: Sketch, groups: Sequence[Array]) -
     otherwise, to_leaves = sketch.splits.otherwise.copy(), np.ones(len(sketch), bool)
     regions, firsts = {root: Region({}) for root in range(sketch.roots)}, sketch.first_children()
     for nodes, batch in batches_down(training, sketch, batch_of(groups), np.arange(sketch.roots)):
-        for at in by_priority(sketch.tallies[nodes, WEIGHT]):
+        for at in highest_first(sketch.tallies[nodes, WEIGHT]):
             node, rows = int(nodes[at]), batch.rows[batch.starts[at] : batch.ends[at]]
             if node in regions and sketch.splits.width[node] and len(rows):
                 region = regions[node]
@@ -31,6 +31,12 @@ def kept_monotone(training: Training, sketch: Sketch, groups: Sequence[Array]) -
                     regions.update(enumerate(region.children, int(firsts[node])))
     splits = sketch.splits._replace(otherwise=otherwise)
     return cut_back(evolve(sketch, splits=splits, sided=~to_leaves), to_leaves)
+
+
+def if_monotone(training: Training, sketch: Sketch, groups: Sequence[Array]) -> Sketch | None:
+    """`kept_monotone`, unless that costs a split."""
+    kept = kept_monotone(training, sketch, groups)
+    return kept if len(kept) == len(sketch) else None
 
 
 def monotone_as_written(training: Training, sketch: Sketch, groups: Sequence[Array]) -> Sketch:
@@ -66,9 +72,7 @@ def moved_while_monotone(
                 continue
             splits = sketch.splits._replace(cut=np.where(alike, new, sketch.splits.cut))
             moved = recounted(training, evolve(sketch, splits=splits), groups)
-            if is_allowed(moved) and len(kept := kept_monotone(training, moved, groups)) == len(
-                moved
-            ):
+            if is_allowed(moved) and (kept := if_monotone(training, moved, groups)):
                 sketch = kept
                 break
     return sketch

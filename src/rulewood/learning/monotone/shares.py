@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
+from rulewood.learning.existing_tree import input_declarations
 from rulewood.notes import Note
 from rulewood.reason.check.monotone import monotone_verdict
 from rulewood.text.diagnostics import example_text
 from rulewood.text.printer import declaration_text, literal_text
-from rulewood.tree.declarations import Declaration, Monotone, Target
+from rulewood.tree.declarations import Monotone, Target
 from rulewood.tree.formulas import NoValue
 from rulewood.tree.nodes import Leaf, Tree
 from rulewood.tree.schema import schema_of
@@ -55,5 +56,4 @@ def _of_shares(tree: Tree, name: str, label: Value) -> Tree:
         Leaf(round(it.classes.get(label, 0) / it.weight, 9) if it.weight else NoValue())
         for it in leaf_tallies(in_true_rows(tree))
     ]
-    inputs: list[Declaration] = [*tree.features, *tree.sets, *tree.lets]
-    return Tree(with_leaves(tree.root, ends), (Target(name), *inputs))
+    return Tree(with_leaves(tree.root, ends), (Target(name), *input_declarations(tree)))

@@ -11,7 +11,7 @@ from rulewood.learning.prune.new_leaves import pinned_splits, tops
 from rulewood.learning.prune.tree_totals import under_each_node
 from rulewood.learning.purpose.aim import Aim
 from rulewood.learning.purpose.rows import AllRows, unseen_rows
-from rulewood.learning.update.evidence import steady
+from rulewood.learning.steady import steady
 from rulewood.reason.check.asserts import assert_verdicts, has_claims
 from rulewood.run.engine.routing import reach
 from rulewood.run.purpose import leaf_decisions

@@ -7,11 +7,12 @@ import numpy as np
 
 from rulewood.learning.data.training import Training
 from rulewood.learning.kernels.arrays import Array
-from rulewood.learning.lists.columns import Columns, Rule, columns_of, summable
+from rulewood.learning.lists.columns import Columns, Rule, columns_of
 from rulewood.learning.lists.conditions import condition_of
 from rulewood.learning.lists.evidence import beats_chance
 from rulewood.learning.lists.search import Search
 from rulewood.learning.monotone.starts import with_readers
+from rulewood.learning.steady import summable
 from rulewood.tree.conditions import Condition
 from rulewood.tree.nodes import Tree
 
@@ -56,6 +57,7 @@ class Finder:
         *,
         raises: bool,
         needed: bool = False,
+        rough: bool = False,
     ) -> list[Found]:
         """Rules for one decision, which gains `gains` per unit of weight on the `known` rows.
 
@@ -63,11 +65,18 @@ class Finder:
         Unless a budget has made them `needed`, rules must say more than chance would.
         """
         sign = (1 if raises else -1) * bool(self._rising)
-        key = *(hash(it.tobytes()) for it in (rows, gains, known)), room, limits, sign, needed
+        key = (
+            *(hash(it.tobytes()) for it in (rows, gains, known)),
+            room,
+            limits,
+            sign,
+            needed,
+            rough,
+        )
         if key not in self._answers:
             columns, rules = self._columns_for(sign), list[Rule]()
             if room > 0 and (search := Search.of(columns, rows.astype(np.intp), gains, known)):
-                found = search.sound(room, limits, search.rows)
+                found = search.sound(room, limits, search.rows, rough)
                 clear = _clear(found, columns, rows[known], gains[known])
                 rules = found if needed else clear if beats_chance(clear, search.rows) else []
             first = columns.first_matches(rules, rows)

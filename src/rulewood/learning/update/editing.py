@@ -8,7 +8,7 @@ from rulewood.learning.update.guards import Guards, Veto
 from rulewood.learning.update.losses import Scorer
 from rulewood.learning.update.ranking import Offer, Ranking, Search
 from rulewood.learning.update.regrowing import regrowths
-from rulewood.learning.update.report import Outcome, outcome_of
+from rulewood.learning.update.report import Effect, effect_of
 from rulewood.learning.update.rows_by_node import RowsByNode
 from rulewood.learning.update.shares import Shares
 from rulewood.reason.simplify.dead_branches import without_newly_dead
@@ -39,8 +39,8 @@ class Editor:
             Ranking(tree, scorer, growth),
             space_with(tree, scorer.training),
         )
-        self.made: list[Outcome] = []
-        self.held: list[tuple[Veto, Outcome]] = []
+        self.made: list[Effect] = []
+        self.held: list[tuple[Veto, Effect]] = []
 
     def edited(self, advance: Callable[[], object], allows: Allows = lambda *_: True) -> Tree:
         """Each edit lowers the loss, so this ends, with a tree for which no edit is left."""
@@ -76,7 +76,7 @@ class Editor:
             path, end = path_to(self._space, by_node.index, at), by_node.index.ends[at]
             replacements[at] = without_newly_dead(path, edit.node, by_node.nodes[at])
             touched[at:end] = b"\1" * (end - at)
-            self.made.append(outcome_of(by_node, at, edit))
+            self.made.append(effect_of(by_node, at, edit))
             if self._tree.monotones or self._tree.budgets:  # then any edit bears on all others
                 for _, vetoed, _ in held:
                     vetoed.veto = None
@@ -85,10 +85,10 @@ class Editor:
         return replacements
 
 
-def _worst_losses(by_node: RowsByNode, held: list[Offer]) -> Iterator[tuple[Veto, Outcome]]:
+def _worst_losses(by_node: RowsByNode, held: list[Offer]) -> Iterator[tuple[Veto, Effect]]:
     """The best of the edits that were held back, for each rule or assert that held any."""
     told: set[str] = set()
     for at, candidate, edit in sorted(held, key=lambda offer: -offer[1].rank):
         if candidate.veto is not None and not told.issuperset(candidate.veto.holders):
             told.update(candidate.veto.holders)
-            yield candidate.veto, outcome_of(by_node, at, edit)
+            yield candidate.veto, effect_of(by_node, at, edit)

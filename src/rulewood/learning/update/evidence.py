@@ -14,6 +14,7 @@ import numpy as np
 from attrs import frozen
 
 from rulewood.learning.kernels.arrays import Array
+from rulewood.learning.steady import steady
 from rulewood.text.printer import literal_text
 from rulewood.tree.nodes import Node
 from rulewood.tree.values import Value
@@ -88,6 +89,11 @@ class Proposal(NamedTuple):
     gentle: bool = False  # it changes one condition, and nothing else
     grows: bool = False  # it learns new tests
 
+    @classmethod
+    def of(cls, rank: float, edit: Edit, gentle: bool = False) -> "Proposal":
+        """One that is worked out already."""
+        return cls(rank, lambda: edit, gentle)
+
 
 def parts_of(gains: Array) -> Array:
     """What each row adds to the sums."""
@@ -108,12 +114,6 @@ def sums_by(groups: Array, gains: Array, count: int) -> Array:
 
 def net(sums: Array) -> Array:
     return sums[BETTER] - sums[WORSE]
-
-
-def steady(numbers: Any) -> Any:
-    """Without the last digits, which depend on the order in which rows were added up."""
-    mantissas, exponents = np.frexp(numbers)
-    return np.ldexp(np.round(mantissas * 2**30), exponents - 30)
 
 
 @frozen

@@ -8,7 +8,7 @@ import numpy as np
 from attrs import evolve
 
 from rulewood.errors import RulewoodError, did_you_mean, listing
-from rulewood.learning.existing_tree import with_root
+from rulewood.learning.existing_tree import input_declarations, with_root
 from rulewood.learning.kernels.arrays import Array
 from rulewood.learning.options import names, spelt
 from rulewood.learning.update.rows_by_node import RowsByNode
@@ -98,7 +98,10 @@ class Guards:
             return True
         ends = [Leaf(leaf.value, name="marked" if marked else None) for leaf, marked in pairs]
         roots = with_leaves(self._tree.root, ends), by_node.index.with_nodes({at: new})
-        trees = [Tree(without_counts(it.root), _inputs(it)) for it in self._trees(by_node, roots)]
+        trees = [
+            Tree(without_counts(it.root), input_declarations(it))
+            for it in self._trees(by_node, roots)
+        ]
         comparison = Comparison(trees[0], trees[1], 0)
         shifts: list[Any] = list(map(comparison.leaves, comparison.shifts))
         return any(old.name and old.decision_key != now.decision_key for old, now in shifts)
@@ -162,12 +165,10 @@ def _holds_in(tree: Tree, claim: Declaration, regions: list[Condition | None]) -
         return False
     premises = [[it for it in (region, claim.premise) if it is not None] for region in regions]
     claims = [evolve(claim, premise=all_of(parts) if parts else None) for parts in premises]
-    verdicts = assert_verdicts(evolve(tree, declarations=[*_inputs(tree), *tree.targets, *claims]))
+    verdicts = assert_verdicts(
+        evolve(tree, declarations=[*input_declarations(tree), *tree.targets, *claims])
+    )
     return all(verdict.status in _HOLDS for verdict in verdicts)
-
-
-def _inputs(tree: Tree) -> list[Declaration]:
-    return [*tree.features, *tree.sets, *tree.lets]
 
 
 def _pins(node: Node) -> list[Leaf]:
@@ -187,4 +188,4 @@ def _pins_alone(tree: Tree) -> Tree:
         Leaf(number, name=getattr(end, "name", None) or ("" if number else None))
         for number, end in pairs
     ]
-    return Tree(with_leaves(tree.root, ends), _inputs(tree))
+    return Tree(with_leaves(tree.root, ends), input_declarations(tree))

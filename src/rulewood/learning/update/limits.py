@@ -8,16 +8,8 @@ import numpy as np
 from rulewood.learning.data.variables import places_in_order
 from rulewood.learning.kernels.arrays import Array
 from rulewood.learning.plain_limits import round_limits
-from rulewood.learning.update.evidence import (
-    BETTER,
-    MOVING,
-    SQUARES,
-    Bar,
-    net,
-    parts_of,
-    steady,
-    sums_by,
-)
+from rulewood.learning.steady import steady
+from rulewood.learning.update.evidence import BETTER, MOVING, SQUARES, Bar, net, parts_of, sums_by
 from rulewood.table.columns import Column
 from rulewood.tree.conditions import Compare
 from rulewood.tree.values import Value, as_number

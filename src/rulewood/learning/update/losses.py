@@ -12,7 +12,8 @@ from rulewood.learning.grow.batches import batch_of, summary_of
 from rulewood.learning.grow.totals import Totals, decisions_of
 from rulewood.learning.kernels.arrays import FIRST, Array
 from rulewood.learning.purpose.aim import Aim
-from rulewood.learning.update.evidence import Bar, steady
+from rulewood.learning.steady import steady
+from rulewood.learning.update.evidence import Bar
 from rulewood.learning.update.router import Router
 from rulewood.run.labelled import Labelled
 from rulewood.tree.nodes import Leaf, Node, Tree, decided_leaves

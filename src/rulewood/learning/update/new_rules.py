@@ -6,7 +6,8 @@ import numpy as np
 
 from rulewood.learning.lists.search import MAX_TESTS
 from rulewood.learning.purpose.finder import Finder, Found
-from rulewood.learning.update.evidence import Edit, Proposal, rewriting, steady, sums_of
+from rulewood.learning.steady import steady
+from rulewood.learning.update.evidence import Edit, Proposal, rewriting, sums_of
 from rulewood.learning.update.payoffs import PayoffScorer
 from rulewood.learning.update.rows_by_node import RowsByNode
 from rulewood.reason.wording import quoted
@@ -36,7 +37,7 @@ def new_rules(
             for rule in finder.rules(*given, raises=decision > old.mean()):
                 edit = _edit(rule, leaf, by_node.nodes[at])
                 rank = scorer.bar.rank(sums_of(by_node.gains(leaf, rule.rows)), edit.cost)
-                yield at, Proposal(rank, lambda edit=edit: edit)  # type: ignore[misc]
+                yield at, Proposal.of(rank, edit)
 
 
 def _takes_a_rule(by_node: RowsByNode, at: int) -> bool:

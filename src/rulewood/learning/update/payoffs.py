@@ -9,7 +9,8 @@ from rulewood.learning.data.training import Training
 from rulewood.learning.kernels.arrays import Array
 from rulewood.learning.purpose.aim import Aim
 from rulewood.learning.purpose.rows import AllRows, unseen_rows
-from rulewood.learning.update.evidence import Bar, steady
+from rulewood.learning.steady import steady
+from rulewood.learning.update.evidence import Bar
 from rulewood.learning.update.losses import Scorer
 from rulewood.learning.update.router import Router
 from rulewood.run.purpose import leaf_decisions

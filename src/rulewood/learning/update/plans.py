@@ -18,12 +18,13 @@ from rulewood.learning.data.training import Training
 from rulewood.learning.purpose.aim import Aim
 from rulewood.learning.purpose.finder import Finder
 from rulewood.learning.purpose.rows import AllRows
+from rulewood.learning.steady import steady
 from rulewood.learning.update.editing import Allows, Editor
-from rulewood.learning.update.evidence import Cost, Edit, steady
+from rulewood.learning.update.evidence import Cost, Edit
 from rulewood.learning.update.guards import Guards, Veto
 from rulewood.learning.update.new_rules import new_rules
 from rulewood.learning.update.payoffs import PayoffScorer
-from rulewood.learning.update.report import Outcome, joined_moves, moves_again
+from rulewood.learning.update.report import Effect, joined_moves, moves_again
 from rulewood.learning.update.rows_by_node import RowsByNode
 from rulewood.tree.nodes import Node, Tree
 
@@ -34,8 +35,8 @@ _BREVITY = 0.05  # of its margin: what each further test counts against a plan, 
 
 class _Plan(NamedTuple):
     tree: Tree
-    made: list[Outcome]
-    held: list[tuple[Veto, Outcome]]
+    made: list[Effect]
+    held: list[tuple[Veto, Effect]]
 
 
 class Planner:
@@ -53,8 +54,8 @@ class Planner:
         self._tree, self._aim, self._guards = tree, aim, guards
         self._scorer_of = lambda rules: PayoffScorer(rules, rows, training, evidence, aim)
         self._finder = Finder(tree, training, rows.weights)
-        self.made: list[Outcome] = []
-        self.held: list[tuple[Veto, Outcome]] = []
+        self.made: list[Effect] = []
+        self.held: list[tuple[Veto, Effect]] = []
 
     def edited(self, advance: Callable[[], object]) -> Tree:
         """Each plan comes closer to the budgets or earns more, so this ends."""

@@ -9,7 +9,8 @@ import numpy as np
 from attrs import define
 
 from rulewood.learning.kernels.arrays import Array
-from rulewood.learning.update.evidence import Edit, Proposal, steady
+from rulewood.learning.steady import steady
+from rulewood.learning.update.evidence import Edit, Proposal
 from rulewood.learning.update.guards import Veto
 from rulewood.learning.update.losses import Scorer
 from rulewood.learning.update.relabelling import relabellings

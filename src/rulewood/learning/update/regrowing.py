@@ -14,7 +14,8 @@ from rulewood.learning.grow.to_nodes import conditions_from, nodes_from
 from rulewood.learning.kernels.arrays import Array
 from rulewood.learning.options import Options
 from rulewood.learning.prune.costs import weakest_links
-from rulewood.learning.update.evidence import Cost, Edit, Proposal, net, steady
+from rulewood.learning.steady import steady
+from rulewood.learning.update.evidence import Cost, Edit, Proposal, net
 from rulewood.learning.update.rows_by_node import RowsByNode
 from rulewood.learning.update.sites import Site, choices_in, grown_at, insertions, mistakes_of
 from rulewood.reason.wording import quoted

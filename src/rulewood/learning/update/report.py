@@ -21,10 +21,10 @@ from rulewood.tree.nodes import Tree
 from rulewood.tree.source import Span
 from rulewood.tree.values import Value, value_key
 
-Shares = dict[Value, float]
+ByDecision = dict[Value, float]
 
 
-class Outcome(NamedTuple):
+class Effect(NamedTuple):
     """An edit, where it is, and what some rows gain by it.
 
     `loss` is the whole tree's at the time, as are the decisions' `shares`, to which the edit adds
@@ -36,12 +36,12 @@ class Outcome(NamedTuple):
     rows: Array
     gains: Array
     loss: float
-    shares: Shares
-    shift: Shares
+    shares: ByDecision
+    shift: ByDecision
     weighted: bool
 
 
-def outcome_of(by_node: RowsByNode, at: int, edit: Edit) -> Outcome:
+def effect_of(by_node: RowsByNode, at: int, edit: Edit) -> Effect:
     scorer, rows = by_node.scorer, by_node.rows(at)
     old, new = by_node.decided.take(rows, axis=1), scorer.decided_under(edit.node, rows)
     gains = scorer.earnings(new, rows) - scorer.earnings(old, rows)
@@ -49,20 +49,20 @@ def outcome_of(by_node: RowsByNode, at: int, edit: Edit) -> Outcome:
         lambda both: both[0] - both[1], *(scorer.shares(it, rows) for it in (new, old))
     )
     figures = rows[gains != 0], gains[gains != 0], by_node.total_loss, by_node.shares, shift
-    return Outcome(edit, by_node.nodes[at].span, *figures, len(scorer.training.labels.weights) > 0)
+    return Effect(edit, by_node.nodes[at].span, *figures, len(scorer.training.labels.weights) > 0)
 
 
-def joined_moves(outcomes: Sequence[Outcome]) -> list[Outcome]:
+def joined_moves(effects: Sequence[Effect]) -> list[Effect]:
     """With one move, in the place of the first, for a limit that moved more than once."""
-    joined: list[Outcome] = []
-    for later in outcomes:
+    joined: list[Effect] = []
+    for later in effects:
         at = next(
             (at for at, it in enumerate(joined) if moves_again(it, later.span, later.edit)), None
         )
         if at is None:
             joined.append(later)
             continue
-        first, facts = joined[at], (joined[at].edit.facts or {}) | {}
+        first, facts = joined[at], dict(joined[at].edit.facts or {})
         facts["new"] = (later.edit.facts or {})["new"]
         rows, places = np.unique(np.append(first.rows, later.rows), return_inverse=True)
         whole = first._replace(
@@ -76,7 +76,7 @@ def joined_moves(outcomes: Sequence[Outcome]) -> list[Outcome]:
     return joined
 
 
-def moves_again(first: Outcome, span: Span | None, edit: Edit) -> bool:
+def moves_again(first: Effect, span: Span | None, edit: Edit) -> bool:
     """Whether an edit at some place moves the limit that an earlier one left there."""
     ends = [
         (it.facts["feature"], value_key(it.facts[end]))
@@ -86,32 +86,30 @@ def moves_again(first: Outcome, span: Span | None, edit: Edit) -> bool:
     return first.span == span and len(ends) == 2 and ends[0] == ends[1]
 
 
-def edit_notes(tree: Tree, outcomes: Sequence[Outcome], regression: bool) -> Iterator[Note]:
+def edit_notes(tree: Tree, effects: Sequence[Effect], regression: bool) -> Iterator[Note]:
     """`tree` is the one that was given, to whose lines the notes refer."""
-    shares = outcomes[0].shares if outcomes else {}
-    for outcome in outcomes:
-        details = _details(tree, outcome._replace(shares=shares))
-        effect = _effect(tree, details, outcome.weighted, regression, "s")
-        yield Note(
-            "edit", f"line {details['line']}: {outcome.edit.words}: {effect}", details=details
-        )
-        shares = merge_with(sum, shares, outcome.shift)
+    shares = effects[0].shares if effects else {}
+    for effect in effects:
+        details = _details(tree, effect._replace(shares=shares))
+        words = _in_words(tree, details, effect.weighted, regression, "s")
+        yield Note("edit", f"line {details['line']}: {effect.edit.words}: {words}", details=details)
+        shares = merge_with(sum, shares, effect.shift)
 
 
-def held_note(tree: Tree, veto: Veto, outcome: Outcome, regression: bool) -> Note:
-    details = _details(tree, outcome) | {"held_by": list(veto.holders)}
+def held_note(tree: Tree, veto: Veto, effect: Effect, regression: bool) -> Note:
+    details = _details(tree, effect) | {"held_by": list(veto.holders)}
     holders = listing((f"`{holder}`" for holder in veto.holders), 4)
     if veto.code == "pinned":
         holders = f"the named rule{'s' * (len(veto.holders) > 1)} {holders}"
-    effect = _effect(tree, details, outcome.weighted, regression, "")
-    effect = f": {effect}" if tree.payoffs else f"; it would {effect}"
-    message = f"{holders} held back an edit that would have {outcome.edit.words}{effect}"
-    if veto.code == "pinned" and outcome.edit.kind in ("move", "regroup"):
+    words = _in_words(tree, details, effect.weighted, regression, "")
+    words = f": {words}" if tree.payoffs else f"; it would {words}"
+    message = f"{holders} held back an edit that would have {effect.edit.words}{words}"
+    if veto.code == "pinned" and effect.edit.kind in ("move", "regroup"):
         message += f". {spelt('unpin')} lets a named rule's limits move"
     return Note(veto.code, f"line {details['line']}: {message}", important=True, details=details)
 
 
-def _effect(tree: Tree, details: dict[str, Any], weighted: bool, regression: bool, s: str) -> str:
+def _in_words(tree: Tree, details: dict[str, Any], weighted: bool, regression: bool, s: str) -> str:
     """`s` is the ending of the verbs: "s" after "it", and none after "it would"."""
     rows, share = counted(details["fixed"], "row"), f"{100 * details['error_removed']:.3g}%"
     if regression:
@@ -128,22 +126,22 @@ def _effect(tree: Tree, details: dict[str, Any], weighted: bool, regression: boo
     return (", ".join(parts) if s else f"{', '.join(parts[:-1])} and {parts[-1]}") + aside
 
 
-def _details(tree: Tree, outcome: Outcome) -> dict[str, Any]:
-    gains, net = outcome.gains, math.fsum(outcome.gains.tolist())
-    error = math.sqrt(gains @ gains * outcome.edit.cost.choices)
-    after = merge_with(sum, outcome.shares, outcome.shift)
+def _details(tree: Tree, effect: Effect) -> dict[str, Any]:
+    gains, net = effect.gains, math.fsum(effect.gains.tolist())
+    error = math.sqrt(np.square(gains).sum() * effect.edit.cost.choices)
+    after = merge_with(sum, effect.shares, effect.shift)
     shares = {
-        literal_text(it): [abs(round(own.get(it, 0.0), 9)) for own in (outcome.shares, after)]
+        literal_text(it): [abs(round(own.get(it, 0.0), 9)) for own in (effect.shares, after)]
         for it in after
     }
     return {
-        "kind": outcome.edit.kind,
-        "line": line_of(tree, outcome.span),
-        **(outcome.edit.facts or {}),
+        "kind": effect.edit.kind,
+        "line": line_of(tree, effect.span),
+        **(effect.edit.facts or {}),
         **({"payoff": tidy(net)} if tree.payoffs else {}),
         **({"shares": shares} if shares else {}),
         "fixed": int(np.count_nonzero(gains > 0)),
         "broken": int(np.count_nonzero(gains < 0)),
-        "error_removed": float(f"{net / (outcome.loss or math.inf):.6g}"),
+        "error_removed": float(f"{net / (effect.loss or math.inf):.6g}"),
         "evidence": float(f"{net / (error or math.inf):.4g}"),
     }

@@ -59,7 +59,7 @@ def retestings(by_node: RowsByNode, at: int, claimed: dict[str, list[Value]]) ->
 
 
 def _proposed(by_node: RowsByNode, sums: Array, edit: Edit) -> Proposal:
-    return Proposal(by_node.scorer.bar.rank(sums, edit.cost), lambda: edit, gentle=True)
+    return Proposal.of(by_node.scorer.bar.rank(sums, edit.cost), edit, gentle=True)
 
 
 def _only_branch(by_node: RowsByNode, at: int, branch: int, gains: Array) -> Iterator[Proposal]:
@@ -111,7 +111,7 @@ class _IfEdits:
             elif isinstance(part, Between):
                 yield from self._chain(part, put)
             elif isinstance(part, Compare) and part.op[0] in "<>":
-                yield from self._moves(part, put, lambda limit: put(evolve(part, value=limit)))  # noqa: B023
+                yield from self._comparison(part, put)
             elif isinstance(part, Compare | In):
                 yield from self._memberships(part, put)
 
@@ -143,6 +143,9 @@ class _IfEdits:
             true, false = (self._holds(put(it) & known) for it in (known, Missing(feature)))
             decided = np.flatnonzero(true != false)
         return column.take(self.rows[decided]), decided
+
+    def _comparison(self, test: Compare, put: Put) -> Iterator[Proposal]:
+        return self._moves(test, put, lambda limit: put(evolve(test, value=limit)))
 
     def _chain(self, chain: Between, put: Put) -> Iterator[Proposal]:
         low, high = chain.bounds

@@ -15,7 +15,8 @@ from rulewood.learning.grow.sketch import Sketch
 from rulewood.learning.grow.totals import channel_offsets
 from rulewood.learning.kernels.arrays import WEIGHT, Array
 from rulewood.learning.options import Options
-from rulewood.learning.update.evidence import Cost, rewriting, steady, subset_choices
+from rulewood.learning.steady import steady
+from rulewood.learning.update.evidence import Cost, rewriting, subset_choices
 from rulewood.learning.update.rows_by_node import RowsByNode
 from rulewood.tree.declarations import Target
 
