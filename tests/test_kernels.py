@@ -115,8 +115,9 @@ def installed(folder, precompile, version="standard"):
     (folder / "project" / "grammar").mkdir()
     for name in "pyproject.toml", "hatch_build.py", "README.md", ".gitignore":
         shutil.copy(ROOT / name, folder / "project")
-    for name in "__init__.py", "__init__.pyi", "errors.py", "kernels.py", "kernel_cache.py":
-        shutil.copy(Path(rulewood.__file__).with_name(name), package)
+    source = Path(rulewood.__file__).parent
+    for file in *source.glob("__init__.py*"), *source.glob("kernel*.py"):
+        shutil.copy(file, package)
     (package / "precompile.py").write_text(precompile)
     (wheel,) = WheelBuilder(str(folder / "project")).build(versions=[version])
     with zipfile.ZipFile(wheel) as archive:
@@ -165,3 +166,13 @@ def test_a_crash_of_the_compiler_does_not_fail_the_build(tmp_path):
 def test_an_editable_install_compiles_nothing(tmp_path):
     installed(tmp_path, f"open({str(tmp_path / 'ran')!r}, 'w')", "editable")
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_kernel_is_compiled_again_when_a_constant_of_another_file_changes(tmp_path):
+    (tmp_path / "scaled.py").write_text(
+        "from rulewood.kernels import borrowing, compiled\nfrom factor import FACTOR\n"
+        "@borrowing\ndef scaled(x): return FACTOR * x\nprint(compiled(scaled)(7))\n"
+    )
+    for factor in 2, 30:
+        (tmp_path / "factor.py").write_text(f"FACTOR = {factor}")
+        assert python("import scaled", PYTHONPATH=str(tmp_path)).stdout == f"{7 * factor}\n"

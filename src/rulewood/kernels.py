@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
+from numbers import Number
 from pathlib import Path
 from types import FunctionType
 from typing import Any, SupportsInt, TypeVar, cast
@@ -65,7 +66,9 @@ def prefetch(address: SupportsInt) -> None:
     """Hint that the memory at an address will soon be read. Any address is safe."""
 
 
-_OPTIONS[peek] = _OPTIONS[numbers_at] = _OPTIONS[prefetch] = {}
+_INTRINSICS = (peek, numbers_at, prefetch)
+_INTRINSICS_FILE = Path(__file__).with_name("kernel_intrinsics.py")  # has their machine code
+_OPTIONS |= {intrinsic: {"_nrt": False} for intrinsic in _INTRINSICS}
 
 
 @cache
@@ -75,43 +78,6 @@ def _c_type(dtype: type) -> Any:
     return as_ctypes_type(dtype)
 
 
-def _compiled_peek(context: Any, address: Any, dtype: Any) -> Any:
-    def generate(target: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = target.get_data_type(signature.return_type).as_pointer()
-        return builder.load(builder.inttoptr(arguments[0], pointer), align=1)
-
-    return dtype.instance_type(address, dtype), generate
-
-
-def _compiled_numbers_at(context: Any, address: Any, dtype: Any) -> Any:
-    def generate(target: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.inttoptr(arguments[0], target.get_value_type(signature.return_type))
-
-    return import_module("numba").types.CPointer(dtype.instance_type)(address, dtype), generate
-
-
-def _compiled_prefetch(context: Any, address: Any) -> Any:
-    def generate(target: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        ir: Any = import_module("llvmlite.ir")
-        pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
-        form = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
-        hint = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=form)
-        for_reading, second_cache, as_data = word(0), word(2), word(1)
-        where = builder.inttoptr(arguments[0], pointer)
-        builder.call(hint, [where, for_reading, second_cache, as_data])
-        return target.get_dummy_value()
-
-    return import_module("numba").types.none(address), generate
-
-
-_INTRINSICS: dict[object, Any] = {
-    peek: _compiled_peek,
-    numbers_at: _compiled_numbers_at,
-    prefetch: _compiled_prefetch,
-}
-
-
-@cache
 def compiled(function: Function) -> Function:
     """The machine-code version of a kernel, cached on disk. Nothing is compiled before a call."""
     return cast(Function, _Compiled(function))
@@ -159,49 +125,55 @@ def _compile_the_rest(function: Any) -> None:
         compile_all()
 
 
-def _cache_name(function: Any) -> str:
-    """Numba's cache watches one source file only, so the name stands for the callees' files too."""
-    return f"{function.__name__}_{_fingerprint(function):08x}"
+def _globals(function: Any) -> dict[str, Any]:
+    return {name: function.__globals__.get(name) for name in function.__code__.co_names}
 
 
 def _callees(function: Any) -> dict[str, Any]:
-    named = {name: function.__globals__.get(name) for name in function.__code__.co_names}
     return {
         name: value
-        for name, value in named.items()
+        for name, value in _globals(function).items()
         if isinstance(value, FunctionType) and value in _OPTIONS
     }
 
 
 @cache
 def _makes_arrays(function: Any) -> bool:
-    own = function is not peek and _OPTIONS[function].get("_nrt", True)
+    own = _OPTIONS[function].get("_nrt", True)
     return own or any(map(_makes_arrays, _callees(function).values()))
 
 
 @cache
 def _fingerprint(function: Any) -> int:
-    own = crc32(Path(function.__code__.co_filename).read_bytes())
-    return crc32(
-        repr([_fingerprint(callee) for callee in _callees(function).values()]).encode(), own
-    )
+    """Numba watches a kernel's own file only, but compiles in its callees and its constants."""
+    constants = [value for value in _globals(function).values() if isinstance(value, Number)]
+    callees = list(map(_fingerprint, _callees(function).values()))
+    parts = repr((_OPTIONS[function], constants, callees))
+    path = _INTRINSICS_FILE if function in _INTRINSICS else function.__code__.co_filename
+    return crc32(parts.encode(), _checksum(path))
+
+
+@cache
+def _checksum(path: str | Path) -> int:
+    return crc32(Path(path).read_bytes())
 
 
 @cache
 def _dispatcher(function: Any) -> Any:
-    from rulewood.kernel_cache import KernelCache
+    from rulewood import kernel_cache, kernel_intrinsics
 
-    numba: Any = import_module("numba")  # its type hints lack the private options
     if function in _INTRINSICS:
-        return numba.extending.intrinsic(_INTRINSICS[function])
+        return getattr(kernel_intrinsics, function.__name__)
+    numba: Any = import_module("numba")  # its type hints lack the private options
     callees = {name: _dispatcher(callee) for name, callee in _callees(function).items()}
     twin = FunctionType(function.__code__, function.__globals__ | callees, function.__name__)
-    twin.__qualname__ = _cache_name(function)
+    twin.__qualname__ = f"{function.__name__}_{_fingerprint(function):08x}"  # names its cache
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     options |= _OPTIONS[function]
     dispatcher = numba.njit(**options)(twin)
     if "no_cpython_wrapper" not in options and not numba.config.DISABLE_JIT:
-        dispatcher._cache = _CACHES[function] = KernelCache(twin, _makes_arrays(function))
+        _CACHES[function] = kernel_cache.KernelCache(twin, _makes_arrays(function))
+        dispatcher._cache = _CACHES[function]
     return dispatcher
 
 

@@ -1,4 +1,7 @@
-"""Rule files on the command line, where `-` is standard input or output."""
+"""Rule files on the command line, where `-` is standard input or output.
+
+The parser is imported where it is used, since rules that are learned and printed never need it.
+"""
 
 import os
 import sys
@@ -9,9 +12,7 @@ from toolz import unique
 from rulewood.cli.console import emit
 from rulewood.errors import RulewoodError
 from rulewood.table.options import format_of, shell_word
-from rulewood.text.parser import parse
 from rulewood.text.printer import to_text
-from rulewood.text.storage import read_stream, read_text, save
 from rulewood.tree.nodes import Tree
 
 
@@ -45,6 +46,8 @@ def _rules_under(top: str) -> list[str]:
 
 def read_rule_text(path: str) -> str:
     """The text of a rule file, or of standard input."""
+    from rulewood.text.storage import read_stream, read_text
+
     if format_of(path):
         raise RulewoodError(
             f"{path} has the name of a table, but rules are needed here. "
@@ -78,11 +81,15 @@ def read_version_text(word: str) -> str:
 
 def read_rules(word: str) -> Tree:
     """The tree in a rule file, in `REVISION:PATH`, or on standard input."""
+    from rulewood.text.parser import parse
+
     return parse(read_version_text(word), shown_name(word))
 
 
 def read_tree(path: str) -> Tree:
     """The tree in a rule file, or in the JSON that `export` writes. Rules never start with `{`."""
+    from rulewood.text.parser import parse
+
     text = read_version_text(path)
     if not text.lstrip("\ufeff \t\r\n").startswith("{"):
         return parse(text, shown_name(path))
@@ -100,6 +107,7 @@ def emit_rules(tree: Tree, output: str | None = None) -> None:
         emit(to_text(tree))
         return
     from rulewood.convert.export import format_of as export_format_of
+    from rulewood.text.storage import save
 
     if format_of(output) or export_format_of(output):
         raise RulewoodError(
