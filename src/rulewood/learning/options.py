@@ -35,6 +35,12 @@ _PRUNING_OF = {
     "validation": ("reduced-error", "cost-complexity"),
     "folds": ("cost-complexity", "reduced-error"),
 }
+# The pairs of options that cannot name the same column.
+_EXCLUSIVE = (
+    *product(["ignore"], ("features", "categorical", "ordered", "rises", "falls", "weight", "count")),
+    ("rises", "falls"),
+    *product(("ordered", "rises", "falls"), ["categorical"]),
+)
 
 
 def spelt(option: str, value: object = None) -> str:
@@ -49,6 +55,11 @@ def names(given: Any) -> tuple[str, ...]:
         return ()
     several = isinstance(given, Iterable) and not isinstance(given, str)
     return tuple(dict.fromkeys(map(str, given))) if several else (str(given),)
+
+
+def _name_set(given: Any) -> Collection[str]:
+    """In the given order, but quick to look a name up in, as is done for every column."""
+    return dict.fromkeys(names(given))
 
 
 def require_number(option: str, value: Any, least: float, whole: bool = False) -> None:
@@ -69,7 +80,7 @@ def _at_least(least: float, whole: bool = False) -> Any:
 
 def _plain(given: Any) -> Any:
     """A grid search passes NumPy's numbers, whose arithmetic overflows."""
-    if isinstance(given, bool) or not isinstance(given, Real):
+    if given is None or isinstance(given, bool) or not isinstance(given, Real):
         return given
     return int(given) if isinstance(given, Integral) else float(given)
 
@@ -172,7 +183,7 @@ class Options:
     algorithm: str = _choice(ALGORITHMS, "auto")
     task: str | None = _choice(TASKS)
     features: tuple[str, ...] = field(default=(), converter=names)
-    categorical: tuple[str, ...] = field(default=(), converter=names)
+    categorical: Collection[str] = field(default=(), converter=_name_set)
     ignore: tuple[str, ...] = field(default=(), converter=names)
     ordered: Mapping[str, tuple[Value, ...] | None] = field(default=None, converter=_orders)
     rises: tuple[str, ...] = field(default=(), converter=names)
@@ -238,36 +249,29 @@ def checked_options(given: Mapping[str, Any]) -> Options:
         for option, allowed in ("criterion", "entropy"), ("missing", "spread"):
             if getattr(options, option) not in (None, allowed):
                 raise contradiction(options, option, "algorithm", "Use CART, or leave it out.")
-    for name in options.ignore:
-        for option in "features", "categorical", "ordered", "rises", "falls", "weight", "count":
-            if name in names(getattr(options, option)):
-                raise RulewoodError(
-                    f"`{name}` is in both {spelt('ignore')} and {spelt(option)}. Choose one."
-                )
+    _refuse_columns_in_two(options)
     if options.count is not None and options.count == options.weight:
         raise contradiction(options, "count", "weight", "A column holds frequencies or weights.")
     if options.min_weight_fraction_leaf:
         for option in filter(partial(getattr, options), ("min_samples_leaf", "min_samples_split")):
             remedy = "Sizes are in rows or in weight."
             raise contradiction(options, option, "min_weight_fraction_leaf", remedy)
-    _check_orders(options)
-    return evolve(options, prune=_pruning(options))
-
-
-def _check_orders(options: Options) -> None:
-    for option, other in (
-        ("rises", "falls"),
-        *product(("ordered", "rises", "falls"), ["categorical"]),
-    ):
-        for name in set(getattr(options, option)) & set(getattr(options, other)):
-            raise RulewoodError(
-                f"`{name}` is in both {spelt(option)} and {spelt(other)}. Choose one."
-            )
     for option in filter(partial(getattr, options), ("rises", "falls")):
         if options.multiway:
             raise contradiction(options, option, "algorithm", "Use `auto` or CART.")
         if options.missing == "spread":
             raise contradiction(options, option, "missing", "Leave the second out.")
+    method = _pruning(options)
+    return options if method == options.prune else evolve(options, prune=method)
+
+
+def _refuse_columns_in_two(options: Options) -> None:
+    for option, other in _EXCLUSIVE:
+        if given := getattr(options, option):
+            for name in filter(set(names(getattr(options, other))).__contains__, given):
+                raise RulewoodError(
+                    f"`{name}` is in both {spelt(option)} and {spelt(other)}. Choose one."
+                )
 
 
 def contradiction(options: Options, option: str, other: str, remedy: str) -> RulewoodError:

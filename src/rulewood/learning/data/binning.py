@@ -4,7 +4,6 @@ The bins affect speed only. Every search is exact whatever they are.
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -78,17 +77,21 @@ def _grid(variables: Sequence[Variable], rows: int, engine: Engine, samples: Arr
     hints = np.empty((count, min(2 * rows, _SAMPLE)), np.uint8)
     engine.run(choose_edges, samples, edges, hints, grid.bin_count)
 
-    def fill(span: tuple[int, int]) -> Grid:
-        own = grid._replace(lowest=grid.lowest.copy(), highest=grid.highest.copy())
-        engine.run(fill_bins, own, edges, hints, grid.bins_by_row.view(np.uint8), *span)
-        return own
+    parts, by_row = engine.threads_for(3 * rows * count), grid.bins_by_row.view(np.uint8)
+    others = [
+        grid._replace(lowest=grid.lowest.copy(), highest=grid.highest.copy())
+        for _ in range(parts - 1)
+    ]
 
-    parts = engine.threads_for(3 * rows * count)
-    filled = in_parallel(fill, pairwise([rows * part // parts for part in range(parts + 1)]))
-    return grid._replace(
-        lowest=np.minimum.reduce([part.lowest for part in filled]),
-        highest=np.maximum.reduce([part.highest for part in filled]),
-    )
+    def fill(part: int) -> None:
+        span = rows * part // parts, rows * (part + 1) // parts
+        engine.run(fill_bins, [grid, *others][part], edges, hints, by_row, *span)
+
+    in_parallel(fill, range(parts), parts)
+    for other in others:
+        np.minimum(grid.lowest, other.lowest, out=grid.lowest)
+        np.maximum(grid.highest, other.highest, out=grid.highest)
+    return grid
 
 
 def distinct_counts(variables: Sequence[Variable], grid: Grid) -> Array:

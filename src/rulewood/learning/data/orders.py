@@ -58,8 +58,9 @@ def _ascend(given: tuple[Value, ...]) -> bool:
 
 
 def _listed(name: str, seen: tuple[Value, ...], given: tuple[str, ...]) -> tuple[str, ...]:
-    if unlisted := [str(it) for it in seen if it not in set(given)]:
-        hint = did_you_mean(unlisted[0], [it for it in given if it not in seen])
+    listed, present = set(given), set(seen)
+    if unlisted := [str(it) for it in seen if it not in listed]:
+        hint = did_you_mean(unlisted[0], [it for it in given if it not in present])
         raise RulewoodError(
             f"{spelt('ordered')} lacks {listing(map(literal_text, unlisted))}, which `{name}` "
             f"holds.{hint} List every value, from the lowest up."

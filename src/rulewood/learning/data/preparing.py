@@ -59,9 +59,10 @@ def feature_columns(table: Table, targets: Sequence[str], options: Options) -> l
     """The columns that may be tested, once every column that an option names is known to exist."""
     if not targets:
         raise RulewoodError(f"name the column to be learned with {spelt('target')}.")
+    present = set(table.names or table.columns)
     for option in "features", "ignore", "categorical":
         for name in getattr(options, option):
-            if name not in (table.names or table.columns):
+            if name not in present:
                 table.column(name, f"--{option} column")
     for option, named in (
         ("features", options.features),

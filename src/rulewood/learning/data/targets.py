@@ -36,7 +36,7 @@ def examples_from(table: Table, targets: Sequence[str], options: Options, note: 
                 f"{column.kind} values. Leave the option out, or choose another target."
             )
     refuse_options_of_another_task(task, targets[0], options)
-    for column in columns if task == "classification" else ():
+    for column in columns if task == "classification" and table.height > MOST_CLASSES else ():
         _refuse_too_many_classes(column)
     wanted = [Target(name, None if task == "regression" else ()) for name in targets]
     examples = weighty_rows(table, wanted, options, note)
@@ -136,13 +136,8 @@ def _task(columns: Sequence[Column], options: Options, note: OnNote) -> str:
     numeric = [column for column in columns if column.kind == "number"]
     if not numeric or options.classes is not None:
         return "classification"
-    measured = [
-        column
-        for column in numeric
-        if column.name not in options.categorical
-        and column.order is None
-        and not has_few_whole_values(column)
-    ]
+    unmarked = [it for it in numeric if it.name not in options.categorical and it.order is None]
+    measured = [it for it in unmarked if not has_few_whole_values(it)]
     task, other = ("regression", "classification") if measured else ("classification", "regression")
     if measured and len(numeric) < len(columns):
         raise RulewoodError(
@@ -150,7 +145,7 @@ def _task(columns: Sequence[Column], options: Options, note: OnNote) -> str:
             f"is learned for one kind. Learn two trees, or give {spelt('task', 'classification')}."
         )
     refuse_options_of_another_task(task, (measured or numeric)[0].name, options)
-    few = not measured and has_few_whole_values(numeric[0])
+    few = not measured and (len(unmarked) == len(numeric) or has_few_whole_values(numeric[0]))
     holds = "numbers" if measured else "a few whole numbers" if few else "categories"
     message = f"`{(measured or numeric)[0].name}` holds {holds}, so the task is {task}"
     note(Note("task", f"{message}; the other choice is {spelt('task', other)}", details=task))
@@ -208,7 +203,8 @@ def _in_order(
     present = set_key(found)
     if given is not None:
         classes = tuple([as_class(label, found) for label in given])
-        if unlisted := [label for label in found if value_key(label) not in set_key(classes)]:
+        listed = set_key(classes)
+        if unlisted := [label for label in found if value_key(label) not in listed]:
             raise RulewoodError(
                 f"{spelt('classes')} lacks {listing(map(literal_text, unlisted))}, which "
                 f"`{target.name}` holds. List every class."

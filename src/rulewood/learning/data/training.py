@@ -114,7 +114,8 @@ def without_row_ids(variables: list[Variable], options: Options, note: OnNote) -
         )
         message = f"`{variable.name}` looks like a row id, with a new value in every row; {remedy}"
         note(Note("row-id", message, important=True, details=variable.name))
-    return [it for it in variables if it not in ids] if options.algorithm == "auto" else variables
+    left_out = set(ids if options.algorithm == "auto" else ())
+    return [it for it in variables if it not in left_out]
 
 
 def _with_weights_of_rows(examples: Labelled, note: OnNote) -> Labelled:

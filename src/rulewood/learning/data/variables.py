@@ -121,6 +121,8 @@ def has_few_whole_values(column: Column) -> bool:
     """Whether a column of numbers holds at most 10 values, all whole."""
     if column.kind != "number":
         return False
+    if column.gaps is None and any(it % 1 > 0 for it in column.values[:3].tolist()):
+        return False  # what most columns of measures come to, at once
     for part in column.take(np.arange(min(200, len(column.values)))), column:
         values = part.values[~part.missing()]
         if values.dtype.kind != "f" and len(values) and int(values.max()) < values.min() + 10.0:
