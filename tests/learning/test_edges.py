@@ -223,3 +223,15 @@ def test_counts_of_a_pruned_regression_are_not_stale():
     rng = np.random.default_rng(0)
     rows, more = ({"x": (x := rng.normal(size=500)), "y": x + rng.normal(size=500)} for _ in "ab")
     assert rw.check(rw.learn(rows, "y", "cart", validation=more), rows) == ()
+
+
+def test_the_lowest_float_is_not_parted_from_minus_infinity():
+    data = {"x": [-np.inf, -np.finfo(float).max, 1.0] * 2, "y": [*"abc"] * 2}
+    tree = rw.learn(data, "y", "cart")
+    assert len(rw.leaves(tree)) == 2
+    assert rw.recount(tree, data) == tree
+
+
+def test_gains_give_a_threshold_between_huge_whole_numbers():
+    gains = rw.gains({"x": [2**62 + 1 + 2 * it for it in range(12)], "y": [*"aaaaaabbbbbb"]}, "y")
+    assert gains["threshold"].to_list() == [2.0**62]

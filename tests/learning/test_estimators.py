@@ -105,3 +105,19 @@ def test_monotonic_cst_is_about_the_second_class(sums, signs):
         assert (sign * moves).min() == 0 < (sign * moves).max()
     with pytest.raises(rw.RulewoodError, match="each of the 4 columns"):
         TreeRegressor(monotonic_cst=[1, 2, 0, 0]).fit(X, y)
+
+
+@pytest.mark.parametrize("y", [np.array([b"a", b"b"]), np.array([1, "a"], object)])
+def test_labels_that_cannot_be_classes_are_refused(y):
+    with pytest.raises(rw.RulewoodError, match=r"^y: "):
+        TreeClassifier().fit([[0], [1]], y)
+
+
+def test_one_number_weighs_every_row():
+    model = TreeClassifier("cart").fit([[0], [1]], ["a", "b"], sample_weight=2.5)
+    assert [leaf.counts for leaf in rw.leaves(model.tree_)] == [((("a", 2.5),),), ((("b", 2.5),),)]
+
+
+def test_no_rows_take_no_paths():
+    X = pl.DataFrame({"x": [0, 1]})
+    assert TreeClassifier("cart").fit(X, ["a", "b"]).decision_path(X[:0]).shape == (0, 3)

@@ -10,8 +10,9 @@ from attrs import evolve
 
 from rulewood.errors import RulewoodError
 from rulewood.learning.cutoffs import Bin, Separation
+from rulewood.learning.data.classes import class_named
 from rulewood.learning.data.preparing import table_for, training_on
-from rulewood.learning.data.targets import class_named, examples_from
+from rulewood.learning.data.targets import examples_from
 from rulewood.learning.data.training import Training
 from rulewood.learning.data.variables import FEW_VALUES
 from rulewood.learning.grow.batches import batch_of, descend, offsets_of, summary_of
@@ -125,12 +126,15 @@ def gains(
     rows = gain_report(data, target, **given).features
     schema = dict.fromkeys(FeatureGain._fields, pl.Float64) | {"feature": pl.String}
     dates = [row.threshold if isinstance(row.threshold, date) else None for row in rows]
-    numbers = [
-        row._replace(threshold=None) if day else row for row, day in zip(rows, dates, strict=True)
-    ]
-    frame = pl.DataFrame(list(map(tuple, numbers)), schema, orient="row")
+    numbers = [(*row[:4], _as_float(row.threshold), *row[5:]) for row in rows]
+    frame = pl.DataFrame(numbers, schema, orient="row")
     frame = frame.drop("iv", "ks") if positive is None else frame
     return frame.with_columns(pl.Series("date", dates, pl.Date)) if any(dates) else frame
+
+
+def _as_float(threshold: Value | None) -> float | None:
+    """Polars would make null of a whole number that no float equals."""
+    return float(threshold) if isinstance(threshold, int | float) else None
 
 
 def gain_report(

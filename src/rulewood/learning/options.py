@@ -28,6 +28,7 @@ ALGORITHMS, TASKS, CRITERIA, PRUNINGS, OBJECTIVES, MISSING = map(
     get_args, (Algorithm, Task, Criterion, Pruning, Objective, MissingWay)
 )
 
+_LARGEST = 1e308  # a Python int may be finite and yet too large for a float
 # The methods of pruning that each option belongs to. Given alone, it implies the first.
 _PRUNING_OF = {
     "confidence": ("pessimistic",),
@@ -37,7 +38,9 @@ _PRUNING_OF = {
 }
 # The pairs of options that cannot name the same column.
 _EXCLUSIVE = (
-    *product(["ignore"], ("features", "categorical", "ordered", "rises", "falls", "weight", "count")),
+    *product(
+        ["ignore"], ("features", "categorical", "ordered", "rises", "falls", "weight", "count")
+    ),
     ("rises", "falls"),
     *product(("ordered", "rises", "falls"), ["categorical"]),
 )
@@ -65,7 +68,7 @@ def _name_set(given: Any) -> Collection[str]:
 def require_number(option: str, value: Any, least: float, whole: bool = False) -> None:
     """Refuse anything but a finite number of at least `least`."""
     fits = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
-    if not (fits and least <= value < math.inf):
+    if not (fits and least <= value < (math.inf if whole else _LARGEST)):
         wanted = "a whole number" if whole else "a number"
         raise RulewoodError(f"{spelt(option)} is {value!r}; give {wanted}, {least} or more.")
 
@@ -104,7 +107,7 @@ def _count(given: Any) -> str | None:
 
 def _rows_or_share() -> Any:
     def validate(_: Any, option: Any, value: Any) -> None:
-        if value is not None and not (type(value) in (int, float) and 0 < value < math.inf):
+        if value is not None and not (type(value) in (int, float) and 0 < value < _LARGEST):
             raise RulewoodError(
                 f"{spelt(option.name)} is {value!r}; give a number of rows, or a share such as 2%."
             )
@@ -252,7 +255,12 @@ def checked_options(given: Mapping[str, Any]) -> Options:
     _refuse_columns_in_two(options)
     if options.count is not None and options.count == options.weight:
         raise contradiction(options, "count", "weight", "A column holds frequencies or weights.")
-    if options.min_weight_fraction_leaf:
+    if share := options.min_weight_fraction_leaf:
+        if share > 0.5:
+            raise RulewoodError(
+                f"{spelt('min_weight_fraction_leaf')} is {share}, which no split can meet; give a "
+                "share of at most 0.5, such as 0.05 for 5%."
+            )
         for option in filter(partial(getattr, options), ("min_samples_leaf", "min_samples_split")):
             remedy = "Sizes are in rows or in weight."
             raise contradiction(options, option, "min_weight_fraction_leaf", remedy)

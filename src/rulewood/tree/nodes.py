@@ -213,39 +213,46 @@ class Tree(_Structural):
 
     @property
     def targets(self) -> tuple[Target, ...]:
-        return tuple(item for item in self.declarations if isinstance(item, Target))
+        return self._declared(Target)
 
     @property
     def features(self) -> tuple[Feature, ...]:
-        return tuple(item for item in self.declarations if isinstance(item, Feature))
+        return self._declared(Feature)
 
     @property
     def lets(self) -> tuple[Let, ...]:
-        return tuple(item for item in self.declarations if isinstance(item, Let))
+        return self._declared(Let)
 
     @property
     def asserts(self) -> tuple[Assert, ...]:
-        return tuple(item for item in self.declarations if isinstance(item, Assert))
+        return self._declared(Assert)
 
     @property
     def monotones(self) -> tuple[Monotone, ...]:
-        return tuple(item for item in self.declarations if isinstance(item, Monotone))
+        return self._declared(Monotone)
 
     @property
     def sets(self) -> tuple[NamedSet, ...]:
-        return tuple(item for item in self.declarations if isinstance(item, NamedSet))
+        return self._declared(NamedSet)
 
     @property
     def outcome(self) -> Outcome | None:
-        return next((item for item in self.declarations if isinstance(item, Outcome)), None)
+        return next(iter(self._declared(Outcome)), None)
 
     @property
     def payoffs(self) -> tuple[Payoff, ...]:
-        return tuple(item for item in self.declarations if isinstance(item, Payoff))
+        return self._declared(Payoff)
 
     @property
     def budgets(self) -> tuple[Budget, ...]:
-        return tuple(item for item in self.declarations if isinstance(item, Budget))
+        return self._declared(Budget)
+
+    def _declared(self, kind: type[Derived]) -> tuple[Derived, ...]:
+        if (known := self._derived.get(kind)) is None:
+            known = self._derived[kind] = tuple(
+                [it for it in self.declarations if isinstance(it, kind)]
+            )
+        return known
 
     def derived(self, compute: Callable[["Tree"], Derived]) -> Derived:
         """`compute(tree)`, worked out once. The tree is frozen, so the answer cannot go stale."""

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import evolve, frozen
 
-from rulewood.learning.data.targets import held_out_rows
 from rulewood.learning.data.training import Training
+from rulewood.learning.data.weights import held_out_rows
 from rulewood.learning.grow.sketch import Sketch
 from rulewood.learning.grow.to_nodes import declarations_of, nodes_from
 from rulewood.learning.grow.totals import Totals, channel_offsets

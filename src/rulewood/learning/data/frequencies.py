@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import evolve
 
-from rulewood.learning.data.targets import counts_in
 from rulewood.learning.data.training import without_row_ids
 from rulewood.learning.data.variables import has_few_whole_values, looks_like_row_id, variable_of
+from rulewood.learning.data.weights import counts_in
 from rulewood.learning.options import Options, spelt
 from rulewood.notes import Note, OnNote
 from rulewood.run.labelled import with_targets

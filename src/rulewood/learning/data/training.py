@@ -6,7 +6,6 @@ import numpy as np
 from attrs import evolve, frozen
 
 from rulewood.learning.data.binning import binned
-from rulewood.learning.data.targets import require_usable_weights, weight_of_a_row
 from rulewood.learning.data.variables import (
     Variable,
     has_few_whole_values,
@@ -14,6 +13,7 @@ from rulewood.learning.data.variables import (
     variable_of,
     with_evident_order,
 )
+from rulewood.learning.data.weights import require_usable_weights, weight_of_a_row
 from rulewood.learning.grow.totals import channel_offsets
 from rulewood.learning.kernels.arrays import NO_FLOATS, Array, Grid, Labels
 from rulewood.learning.kernels.engine import Engine, engine_for

@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from typing import Any
 
 import numpy as np
@@ -97,6 +98,8 @@ def with_evident_order(variable: Variable) -> list[Variable]:
 def as_ranks(variable: Variable) -> Variable:
     """For a column with infinities, huge numbers, or whole numbers beyond 2^53."""
     distinct, codes = _ranks(variable.column)
+    if distinct[:2].tolist() == [-math.inf, -sys.float_info.max]:  # no `<=` can part these
+        distinct, codes = distinct[1:], codes - (codes > 0)
     return evolve(variable, values=np.where(codes < 0, np.nan, codes), ranked=distinct)
 
 

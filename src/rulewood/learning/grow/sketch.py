@@ -130,12 +130,6 @@ def losses_on(training: Training, sketch: Sketch, rows: Totals) -> Array:
     return rows.losses(decisions(training, sketch))
 
 
-def held_out_losses(training: Training, sketch: Sketch, held_out: Sequence[Array]) -> Array:
-    """What each node would get wrong as a leaf, of the rows held out from its tree."""
-    counted = totals_of(training, recounted(training, sketch, held_out))
-    return counted.losses(decisions(training, sketch))
-
-
 def batches_down(
     training: Training, sketch: Sketch, batch: Batch, nodes: Array
 ) -> Iterator[tuple[Array, Batch]]:

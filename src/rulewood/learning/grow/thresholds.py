@@ -20,11 +20,10 @@ def thresholds(training: Training, features: Array, cuts: Array) -> list[Value]:
     """For each numeric cut, the `t` for which `x <= t` picks the same training values."""
     below, above = _neighbours(training, features, cuts)
     found: list[Value] = list(map(literal, _shortest_between(below, above, cuts).tolist()))
-    for feature in set(features.tolist()):
-        variable = training.variables[feature]
-        if variable.column.kind == "date" or variable.ranked is not None:
-            for at in np.flatnonzero(features == feature).tolist():
-                found[at] = _in_own_terms(variable, cuts[at], below[at], above[at])
+    coded = {it for it in set(features.tolist()) if _is_coded(training.variables[it])}
+    for at, feature in enumerate(features.tolist() if coded else ()):
+        if feature in coded:
+            found[at] = _in_own_terms(training.variables[feature], cuts[at], below[at], above[at])
     return found
 
 
@@ -38,8 +37,12 @@ def _neighbours(training: Training, features: Array, cuts: Array) -> tuple[Array
     return below, above
 
 
+def _is_coded(variable: Variable) -> bool:
+    """Whether the kernels know a column by its days or its ranks."""
+    return variable.column.kind == "date" or variable.ranked is not None
+
+
 def _in_own_terms(variable: Variable, middle: float, below: Any, above: Any) -> Value:
-    """The threshold of a column that the kernels know by its days or its ranks."""
     if variable.ranked is None or variable.column.kind == "date":
         return variable.column.decode(math.floor(middle))
     below, above = variable.ranked[int(below)].item(), variable.ranked[int(above)].item()

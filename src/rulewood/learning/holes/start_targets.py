@@ -5,12 +5,8 @@ from collections.abc import Sequence
 from attrs import evolve
 
 from rulewood.errors import RulewoodError
-from rulewood.learning.data.targets import (
-    examples_from,
-    refuse_options_of_another_task,
-    weighty_rows,
-    with_class_weights,
-)
+from rulewood.learning.data.targets import examples_from, refuse_options_of_another_task
+from rulewood.learning.data.weights import weighty_rows, with_class_weights
 from rulewood.learning.grow.totals import is_regression
 from rulewood.learning.options import Options, spelt
 from rulewood.notes import OnNote

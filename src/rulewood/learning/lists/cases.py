@@ -8,8 +8,9 @@ from attrs import evolve, frozen
 from toolz import dissoc
 
 from rulewood.errors import RulewoodError, listing
+from rulewood.learning.data.classes import class_named
 from rulewood.learning.data.preparing import table_for, training_on
-from rulewood.learning.data.targets import class_named, examples_from
+from rulewood.learning.data.targets import examples_from
 from rulewood.learning.data.training import Training
 from rulewood.learning.data.weights import evidence_of
 from rulewood.learning.kernels.arrays import FIRST, Array

@@ -6,7 +6,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 from rulewood.errors import RulewoodError, listing
-from rulewood.learning.data.targets import class_named
+from rulewood.learning.data.classes import class_named
 from rulewood.learning.data.variables import Variable
 from rulewood.learning.kernels.arrays import Array
 from rulewood.learning.objectives import RARE

@@ -7,9 +7,9 @@ import numpy as np
 from attrs import evolve
 
 from rulewood.errors import RulewoodError
-from rulewood.learning.data.targets import (
+from rulewood.learning.data.targets import refuse_options_of_another_task
+from rulewood.learning.data.weights import (
     held_out_rows,
-    refuse_options_of_another_task,
     require_usable_weights,
     weight_of_a_row,
     weighty,

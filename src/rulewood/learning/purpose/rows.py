@@ -5,8 +5,8 @@ import math
 import numpy as np
 from attrs import evolve, frozen
 
-from rulewood.learning.data.targets import counts_in
 from rulewood.learning.data.training import training_from
+from rulewood.learning.data.weights import counts_in
 from rulewood.learning.existing_tree import category_names
 from rulewood.learning.grow.batches import batch_of
 from rulewood.learning.grow.grower import Seed, grow

@@ -7,7 +7,7 @@ import numpy as np
 from attrs import evolve
 
 from rulewood.errors import RulewoodError
-from rulewood.learning.data.targets import MOST_CLASSES
+from rulewood.learning.data.classes import MOST_CLASSES
 from rulewood.learning.data.training import Training, training_from
 from rulewood.learning.data.variables import has_few_whole_values, looks_like_row_id, variable_of
 from rulewood.learning.existing_tree import category_names, require_shared_classes, table_with

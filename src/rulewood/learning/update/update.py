@@ -8,8 +8,9 @@ import numpy as np
 from attrs import evolve
 
 from rulewood.errors import RulewoodError, require_known
-from rulewood.learning.data.targets import refuse_options_of_another_task, weighty
+from rulewood.learning.data.targets import refuse_options_of_another_task
 from rulewood.learning.data.training import Training
+from rulewood.learning.data.weights import weighty
 from rulewood.learning.grow.batches import batch_of, summary_of
 from rulewood.learning.monotone.shares import share_notes
 from rulewood.learning.objectives import is_for_risk
