@@ -45,3 +45,13 @@ def test_a_tiny_rate_is_not_shown_as_none(cli):
     out = compared(cli, "if x > 0 then A else B", "if x > 2 then A else B", *words)
     assert "(5,000 of 5,000 rows, 0.02% bad)" in out
     assert out.endswith(" 0.02%\n")
+
+
+def test_an_outcome_that_is_a_number_is_named_with_its_column(cli):
+    Path("t.csv").write_text("x,违约\n1,1\n1,0\n3,0\n3,0\n")
+    words = "--target", "违约", "--positive", "1"
+    rules = "if x > 0 then A else B", "if x > 2 then A else B"
+    out = compared(cli, *rules, "--data", "t.csv", *words)
+    assert "(2 of 4 rows, 50.0% 违约=1)" in out
+    assert "违约=1 rate" in out
+    assert "违约=1 rate" in cli("gains", "t.csv", *words, "--bins", "x").out

@@ -15,6 +15,7 @@ from rulewood.cli.console import add_json, emit_json, show_note
 from rulewood.cli.options.learning import add_columns, named_columns
 from rulewood.cli.options.tables import add_table_options, table_file
 from rulewood.convert.pictures.wording import amount
+from rulewood.run.cells import outcome_name
 from rulewood.text.layout import aligned, percent
 from rulewood.text.printer import literal_text
 from rulewood.tree.values import literal
@@ -74,7 +75,7 @@ def _show_bins(report: "BinReport", args: Namespace) -> None:
         return
     print(f"{report.feature}: information value {report.iv:.4f}, KS {report.ks:.4f}\n")
     cutoff = "cut-off" if any(it.cutoff for it in report.bins) else ""
-    rate = f"{literal_text(report.positive)} rate"
+    rate = f"{outcome_name(args.target, report.positive)} rate"
     rows = [["bin", "rows", rate, "lift", "WoE", "flagged", "caught", cutoff]]
     for it in report.bins:
         figures = amount(it.rows), percent(it.rate), f"{it.lift:.2f}", f"{it.woe:.2f}"

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from rulewood.errors import counted
 from rulewood.reason.diff.comparison import Comparison, Shift
 from rulewood.reason.solver.formulas import is_computed
+from rulewood.run.cells import outcome_name
 from rulewood.text.layout import percent
 from rulewood.text.printer import literal_text, name_text, outcome_text
 
@@ -31,7 +32,7 @@ def shift_figures(shift: Shift, swaps: "Swaps") -> str:
     rows = rows_text([shift], swaps)
     if swaps.positive is None or not shift.outcomes_known:
         return rows
-    return f"{rows}, {percent(rate_of(shift))} {literal_text(swaps.positive)}"
+    return f"{rows}, {percent(rate_of(shift))} {_positive(swaps)}"
 
 
 def swap_tables(comparison: Comparison, swaps: "Swaps") -> Iterator[tuple[Table, str]]:
@@ -60,7 +61,7 @@ def swap_tables(comparison: Comparison, swaps: "Swaps") -> Iterator[tuple[Table,
     if swaps.weighed_by is not None:
         cells[f"total {name_text(swaps.weighed_by)}"] = lambda it: _amount(it.weight)
     if swaps.positive is not None:
-        cells[f"{literal_text(swaps.positive)} rate"] = lambda it: percent(rate_of(it))
+        cells[f"{_positive(swaps)} rate"] = lambda it: percent(rate_of(it))
     if cells:
         pairs = sorted(groups, key=lambda pair: (pair[0] == pair[1], *map(order.index, pair)))
         lines = [
@@ -80,6 +81,10 @@ def _standings(swaps: "Swaps") -> Table:
 
 def rate_of(group: "Shift | Swap") -> float | None:
     return (group.positives or 0) / group.outcomes_known if group.outcomes_known else None
+
+
+def _positive(swaps: "Swaps") -> str:
+    return outcome_name(swaps.target or "", swaps.positive)
 
 
 def _amount(total: float | None) -> str:

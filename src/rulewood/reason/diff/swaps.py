@@ -70,6 +70,7 @@ class Swaps(NamedTuple):
     standings: tuple[Standing, ...] = ()
     weight: float | None = None
     weighed_by: str | None = None
+    target: str | None = None  # the column of outcomes
 
 
 class Shared(NamedTuple):
@@ -196,7 +197,7 @@ def count_rows(
         shift.rows, shift.outcomes_known, shift.positives, shift.weight = figures(by_shift[shift])
     swaps = [Swap(pair[0], pair[1], *figures(tally)) for pair, tally in by_decision.items()]
     rows, *_, total = figures(sums.sum(axis=0))
-    return Swaps(rows, tuple(swaps), positive, tuple(standings), total, weight)
+    return Swaps(rows, tuple(swaps), positive, tuple(standings), total, weight, name)
 
 
 def _moved(comparison: Comparison, trees: Sequence[Tree]) -> list[Moved]:
