@@ -56,17 +56,17 @@ def per_call(work, rows):
     return quick(lambda: [work(row) for row in rows]) / len(rows)
 
 
-def beside_polars(work, tree, expression, frame, goal=None):
+def beside_polars(work, tree, expression, frame):
     assert np.allclose(rw.predict(tree, frame), frame.select(expression).to_series(), atol=0.011)
     streamed = partial(frame.lazy().select(expression).collect, engine="streaming")
     peer = min(quick(partial(frame.select, expression)), quick(streamed))
-    return faster(work, quick(partial(rw.predict, tree, frame)), "Polars", peer, goal)
+    return faster(work, quick(partial(rw.predict, tree, frame)), "Polars", peer, 2)
 
 
 def scorecard(kind, formulas, frame):
     text, expression, zen_text = formulas
     tree, rows = rw.parse(f"target score: number\nalways {text}"), frame[:CALLS].to_dicts()
-    yield beside_polars(f"predict, 1,000,000 rows, {kind}", tree, expression, frame, 1)
+    yield beside_polars(f"predict, 1,000,000 rows, {kind}", tree, expression, frame)
     decision, bare = zen_decision(zen_text), zen.compile_expression(zen_text)
     assert np.isclose(decision.evaluate(rows[0])["result"]["score"], rw.predict_one(tree, rows[0]))
     ours = per_call(partial(rw.predict_one, tree), rows)

@@ -1,7 +1,9 @@
 """Predicting, explaining, scoring and recounting.
 
 The data is synthetic. Trees are fitted by scikit-learn and imported, so both sides walk the same
-tree, and every batch time includes the conversion from the data frame.
+tree, and every batch time includes the conversion from the data frame. ONNX Runtime takes only a
+row-major array, so it always gets that, ready made, and is asked for the labels alone. Polars at
+its best is the faster of `select` and its streaming engine.
 """
 
 import random
@@ -10,9 +12,11 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
 import pandas as pd
 import polars as pl
-from harness import best_time, faster, process_time, timed, within
+from harness import best_time, faster, process_time, time_once, timed, within
+from skl2onnx import to_onnx
 from sklearn.compose import make_column_transformer
 from sklearn.metrics import classification_report
 from sklearn.pipeline import make_pipeline
@@ -20,6 +24,7 @@ from sklearn.preprocessing import OrdinalEncoder
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import rulewood as rw
+from rulewood.sklearn import TreeClassifier
 
 ROWS, FITTED, CALLS = 1_000_000, 40_000, 2_000
 NAMES = [f"x{number}" for number in range(20)]
@@ -44,17 +49,51 @@ def fitted(model, frame, labels):
     return rw.from_sklearn(model), model
 
 
+def onnx_time(model, array):
+    graph = to_onnx(model, array[:1], options={"zipmap": False})
+    graph.graph.output.pop()  # the shares, whose type skl2onnx gets wrong for float64
+    session = onnxruntime.InferenceSession(
+        graph.SerializeToString(), providers=["CPUExecutionProvider"]
+    )
+    return quick(lambda: session.run(["label"], {"X": array}))
+
+
+def beside_onnx(frame, labels):
+    for dtype in "float32", "float64":
+        rows = np.ascontiguousarray(frame, dtype)
+        columns = np.asfortranarray(rows)
+        model = DecisionTreeClassifier(max_depth=8).fit(rows[:FITTED], labels[:FITTED])
+        tree = rw.from_sklearn(model, feature_names=NAMES)
+        peer = "ONNX Runtime", onnx_time(model, rows)
+        for form, data in {
+            "NumPy by rows": rows,
+            "NumPy by columns": columns,
+            "pandas": pd.DataFrame(columns, columns=NAMES),
+            "Polars": pl.DataFrame(dict(zip(NAMES, columns.T, strict=True))),
+        }.items():
+            ours = quick(partial(rw.predict, tree, data, columns=NAMES))
+            yield faster(f"predict, 1,000,000 x 20 {dtype}, depth 8, {form}", ours, *peer, 4)
+        estimator = TreeClassifier(algorithm="cart", max_depth=8).fit(
+            rows[:FITTED], labels[:FITTED]
+        )
+        ours = quick(partial(estimator.predict, rows))
+        yield faster("the same by rows, our estimator with its own tree of depth 8", ours, *peer, 4)
+        model = DecisionTreeClassifier().fit(rows[:FITTED], labels[:FITTED])
+        tree = rw.from_sklearn(model, feature_names=NAMES)
+        ours = quick(partial(rw.predict, tree, rows, columns=NAMES))
+        work = f"the same by rows, {model.get_n_leaves():,} leaves"
+        yield faster(work, ours, "ONNX Runtime", onnx_time(model, rows), 4)
+
+
 def batches(frame, numbers, labels):
     tree, model = fitted(DecisionTreeClassifier(max_depth=8), frame, labels)
-    yield beside_sklearn("predict, 1,000,000 x 20 floats, depth 8, pandas", tree, model, frame, 4)
-    yield beside_sklearn("the same, Polars", tree, model, pl.from_pandas(frame), 4)
-    yield beside_sklearn("the same, float32", tree, model, frame.astype(np.float32), 4)
+    yield beside_sklearn(
+        "predict, 1,000,000 x 20 floats, depth 8, text labels, pandas", tree, model, frame, 4
+    )
     yield beside_sklearn("the same, 1,000 rows", tree, model, frame[:1000])
     peer = quick(lambda: model.predict_proba(frame))
     ours = quick(lambda: rw.predict_proba(tree, frame))
     yield faster("predict_proba, 1,000,000 rows", ours, "scikit-learn", peer)
-    deep = fitted(DecisionTreeClassifier(), frame, labels)
-    yield beside_sklearn(f"predict, {len(rw.leaves(deep[0])):,} leaves", *deep, frame, 4)
     regressor = fitted(DecisionTreeRegressor(max_depth=8), frame, numbers)
     yield beside_sklearn("predict, regression", *regressor, frame, 4)
     whole = (frame * 30).astype(np.int64)
@@ -111,18 +150,37 @@ def text_columns(rng):
     yield beside_sklearn("the same, categorical", tree, model, frame.astype("category"), 4)
 
 
-def policy_text(size):
+def policy_rules(size):
     picker = random.Random(0)
+    return [
+        (
+            picker.randrange(18, 80),
+            picker.randrange(1, 40) / 10,
+            picker.choice(["fixed", "temp"]),
+            picker.choice(["refer", "decline"]),
+        )
+        for _ in range(size)
+    ]
+
+
+def policy_expression(size):
+    """The policy as one would write it in Polars."""
+    expression, burden = pl, pl.col("amount") / pl.col("income")
+    for age, limit, job, decision in policy_rules(size):
+        test = (pl.col("age") == age) & (burden > limit) & (pl.col("job") != job)
+        expression = expression.when(test).then(pl.lit(decision))
+    return expression.otherwise(pl.lit("approve"))
+
+
+def policy_text(size):
     head = (
         "target decision: {approve, refer, decline}\nfeature age: integer 0..120 required\n"
         "feature income: number\nfeature amount: number 0..\nfeature job: {fixed, temp, none}\n"
         "let burden = amount / income\n"
     )
     rules = [
-        f"if age == {picker.randrange(18, 80)} and burden > {picker.randrange(1, 40) / 10} and "
-        f"job != {picker.choice(['fixed', 'temp'])} then {picker.choice(['refer', 'decline'])} "
-        f"as R{number}\nelse "
-        for number in range(size)
+        f"if age == {age} and burden > {limit} and job != {job} then {decision} as R{at}\nelse "
+        for at, (age, limit, job, decision) in enumerate(policy_rules(size))
     ]
     return head + "".join(rules) + "approve\n"
 
@@ -138,12 +196,14 @@ def policies(rng):
     )
     for size in 10, 200:
         tree = rw.parse(policy_text(size))
-        expression = rw.to_polars(tree)
-        ours, peer = (
-            quick(partial(rw.predict, tree, frame)),
-            quick(partial(frame.select, expression)),
-        )
-        yield faster(f"predict, 1,000,000 rows, a policy of {size} rules", ours, "Polars", peer)
+        expression = policy_expression(size)
+        assert rw.predict(tree, frame).tolist() == frame.select(expression).to_series().to_list()
+        eager = quick(partial(frame.select, expression))
+        streamed = quick(partial(frame.lazy().select(expression).collect, engine="streaming"))
+        ours = quick(partial(rw.predict, tree, frame))
+        work = f"predict, 1,000,000 rows, a policy of {size} rules"
+        yield faster(work, ours, "Polars at its best", min(eager, streamed), 3)
+        yield faster("the same", ours, "Polars' `select`", eager, 3)
         ours = per_call(partial(rw.predict_one, tree), frame[:CALLS].to_dicts())
         yield timed("predict_one, the same policy", ours)
     with tempfile.TemporaryDirectory() as folder:
@@ -169,13 +229,25 @@ def chains(frame):
         yield timed(f"predict, {rows:,} rows, a chain of 5,000 levels", seconds)
 
 
+def first_calls(frame):
+    """Each tree is new, so its program has to be written. The kernels are loaded already."""
+    model = DecisionTreeClassifier(max_leaf_nodes=3000).fit(frame[NAMES], frame.y)
+    text, rows = str(rw.from_sklearn(model)), frame[:1000]
+    for work in rw.predict, partial(rw.recount, target="y"):
+        seconds = min(time_once(partial(work, rw.parse(text), rows)) for _ in range(3))
+        name = "predict" if work is rw.predict else "recount"
+        yield timed(f"the first {name} of a tree of 3,000 leaves, 1,000 rows", seconds)
+
+
 def run():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(ROWS, len(NAMES))), columns=NAMES)
     numbers = frame.sum(axis=1).to_numpy() + rng.normal(size=ROWS)
     labels = np.array(["no", "yes"], object)[(numbers > 0).astype(int)]
+    yield from beside_onnx(frame, (numbers > 0).astype(int))
     yield from batches(frame, numbers, labels)
     yield from single_rows(frame, labels)
     yield from text_columns(rng)
     yield from policies(rng)
     yield from chains(frame)
+    yield from first_calls(frame.assign(y=labels)[:FITTED])

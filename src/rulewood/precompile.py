@@ -46,7 +46,7 @@ def _jobs() -> list[tuple[int, Callable[..., Any]]]:
         (1, partial(predict, counted, rows)),
         (1, partial(predict, counted, rows, "blend")),
         (2, partial(predict, parse("let z = x * x\nif z > 1 then yes else no"), rows)),
-        (1, lambda on_note: chunk_codes([Chunk(0, 0, 0, 0, 0)])),  # the build has no Polars
+        (1, lambda on_note: chunk_codes([Chunk(0, 0, 0, 0, 0, True)])),  # the build has no Polars
         (10, partial(learning, "cart", max_depth=4)),
         (3, partial(learning, "c45")),
         (2, learning),  # a rare class, so with the teacher

@@ -2,6 +2,7 @@
 
 import numba  # noqa: F401  (the kernel is used only once Numba is loaded)
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -23,6 +24,11 @@ def test_the_codes_give_the_texts_back_across_chunks_and_slices(words):
     assert levels.to_list() == [it for it in dict.fromkeys(series) if it is not None]
     every = [*levels, None]
     assert [every[code] for code in codes] == series.to_list()
+    frame = pd.concat([it.to_frame("t").to_pandas() for it in parts]).astype("string[pyarrow]")[3:]
+    assert text_codes(frame.t.array.__arrow_array__())
+    every = [*(column := load_table(frame).column("t")).levels, None]
+    assert [every[code] for code in column.values] == pl.concat(parts)[3:].to_list()
+    assert len(set(every)) == len(every)
 
 
 def test_very_many_texts_are_left_to_polars():

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-from rulewood.run.rules import rules_of
 from rulewood.tree.declarations import Target
 from rulewood.tree.formulas import NoValue
-from rulewood.tree.nodes import Tree
+from rulewood.tree.nodes import Tree, decided_leaves
 from rulewood.tree.schema import UNDECLARED_TARGET, schema_of
 from rulewood.tree.values import EXACT_INTEGERS, Kind, kind_of
 
@@ -29,7 +28,7 @@ def output_types(tree: Tree) -> list[OutputType]:
 
 def _output_types(tree: Tree) -> list[OutputType]:
     targets = schema_of(tree).targets
-    values = zip(*[rule.leaf.values for rule in rules_of(tree)], strict=True)
+    values = zip(*[leaf.values for leaf in decided_leaves(tree)], strict=True)
     return [
         OutputType(
             _name(tree, target),

@@ -82,7 +82,7 @@ def counts_in(
     on_note: OnNote | None,
 ) -> list[Brackets]:
     """For each of `leaves(tree)`, a bracket per target, from data wherever it lives."""
-    targets, reached, size = named_targets(tree, target), Reached(tree), len(leaves(tree))
+    targets, reached, size = named_targets(tree, target), Reached(tree), len(index_of(tree).leaves)
     expected = {it.name: target_input(it, bool(tree.targets or tree.outcome)) for it in targets}
     asked = [Number(it.name) if it.classes is None else outcomes_key(it.name) for it in targets]
 

@@ -88,7 +88,8 @@ def _answers(
         else:
             yield outcomes.fill_nan(None)
     if explain:
-        yield pl.Series("rule", decisions.rules.tolist(), pl.String)
+        labels, places = decisions.rules
+        yield pl.Series("rule", labels, pl.String).gather(places)
     if proba:
         counted = schema_of(decisions.tree).counted
         for target, shares in zip(counted, decisions.shares, strict=True):

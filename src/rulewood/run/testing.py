@@ -128,7 +128,8 @@ def _mismatches(
     decisions: Decisions, expected: list[list[Any]], tolerance: float, explained: int
 ) -> Iterator[Mismatch]:
     tree, table = decisions.tree, decisions.table
-    schema, labels = schema_of(tree), decisions.rules
+    schema, (names, places) = schema_of(tree), decisions.rules
+    labels = [names[place] for place in places.tolist()]
     names_rules = RULE_COLUMN in table.columns and RULE_COLUMN not in schema.kinds
     rules = _cells(table.columns[RULE_COLUMN]) if names_rules else [None] * table.height
     got = zip(*(map(plain, column.tolist()) for column in decisions.predictions), strict=True)

@@ -25,7 +25,8 @@ from rulewood.tree.declarations import BOOLEAN, Declaration, Domain, Feature, Ra
 from rulewood.tree.nodes import If, Node, Tree, as_tree
 from rulewood.tree.schema import schema_of
 
-_MOST_SELECTS = 100  # that are quicker than a walk
+_FEW_SELECTS = 100  # that are quicker than working out formulas and then walking
+_MOST_SELECTS, _MANY_ROWS = 600, 100_000  # so many rows repay writing the code for so many
 _SELECTS_A_STEP = 4  # that take as long as one step of a walk
 
 
@@ -42,7 +43,7 @@ def reach_and_compute(tree: Tree, table: Table) -> tuple[NDArray[np.int32], dict
 
 def compute(tree: Tree, table: Table) -> dict[int, Floats]:
     """The second part of `reach_and_compute`."""
-    if not _is_direct(tree):
+    if not _is_direct(tree, table.height):
         return reach_and_compute(tree, table)[1]
     return dict(
         zip(formulas_of(tree).results, calculated(direct_results_code(tree), table), strict=True)
@@ -51,6 +52,8 @@ def compute(tree: Tree, table: Table) -> dict[int, Floats]:
 
 def answer(tree: Tree, table: Table, per_leaf: NDArray[Any]) -> NDArray[Any]:
     """`per_leaf[reach(tree, table)]`, with the looking up shared among the cores too."""
+    if per_leaf.dtype == object:  # whose references only one thread at a time may count
+        return per_leaf.take(_routed(tree, table, np.arange(len(per_leaf)))[0], axis=0)
     return _routed(tree, table, per_leaf)[0]
 
 
@@ -79,7 +82,7 @@ def _routed(
 ) -> tuple[NDArray[Any], dict[int, Floats]]:
     steps, program, formulas = tree.derived(_steps), program_of(tree), formulas_of(tree)
     height = table.height
-    if not (formulas.code.outputs or _is_direct(tree)):
+    if not (formulas.code.outputs or _is_direct(tree, table.height)):
         columns = columns_of(tree, program, table)
         if suits_kernel(steps, height):
             return walk_table(steps, columns, height, per_leaf), {}
@@ -92,7 +95,7 @@ def _routed(
         for whole, part in zip(numbers.values(), results, strict=True):
             whole[rows] = part
 
-    if _is_direct(tree):
+    if _is_direct(tree, table.height):
         in_parts(
             direct_code(tree), table, lambda rows, it: keep(rows, it[0].astype(np.intp), it[1:])
         )
@@ -115,12 +118,14 @@ def _routed(
     return answers, numbers
 
 
-def _is_direct(tree: Tree) -> bool:
-    """Whether putting every test to every row is quicker than a walk, as in a short list."""
+def _is_direct(tree: Tree, height: int) -> bool:
+    """Whether putting every test to every row is quicker than a walk, as in a list of rules."""
     steps, formulas = tree.derived(_steps), formulas_of(tree)
     selects = steps.size * (1 + len(formulas.results))
-    is_narrow = 0 < selects <= _SELECTS_A_STEP * steps.depth
-    return selects <= _MOST_SELECTS and (is_narrow or bool(formulas.code.outputs))
+    if formulas.code.outputs and selects <= _FEW_SELECTS:
+        return True
+    most = _MOST_SELECTS if height >= _MANY_ROWS else _FEW_SELECTS
+    return 0 < selects <= min(_SELECTS_A_STEP * steps.depth, most)
 
 
 def _followed(steps: Steps, columns: list[Positions], height: int) -> NDArray[np.intp]:

@@ -1,21 +1,20 @@
 """The tallies of a table in memory, which may be one batch of a file."""
 
 from collections.abc import Sequence
-from functools import cache
 from math import isnan
 from typing import Any, assert_never
 
 import numpy as np
-from attrs import evolve
 from numpy.typing import NDArray
 
 from rulewood.errors import RulewoodError
+from rulewood.run.engine.blend import blends
 from rulewood.run.engine.calculating import formulas_of
-from rulewood.run.engine.routing import answer, reach
+from rulewood.run.engine.routing import answer
 from rulewood.run.inputs import checked_column, validated
 from rulewood.run.labelled import refuse_any, usable_weights
 from rulewood.run.predict import Decisions, decide
-from rulewood.run.sums import Floats, moments
+from rulewood.run.sums import Floats, mean_sizes, moments
 from rulewood.run.tallying.questions import (
     MARGIN,
     Decided,
@@ -38,6 +37,7 @@ from rulewood.run.tallying.tallies import (
     merged,
 )
 from rulewood.table.columns import Column, Table, empty_column
+from rulewood.tree.index import index_of
 from rulewood.tree.nodes import Tree, leaves
 from rulewood.tree.values import literal
 
@@ -80,7 +80,12 @@ def table_tallies(tables: Sequence[Table], question: Question) -> Tallies:
         cells.rows,
         weight,
         squares,
-        {number: _spread(cells, values, weights) for number, values in numbers.items()},
+        {
+            number: _spread(cells, codes > 0, values, weights)
+            for (number, values), codes in zip(
+                numbers.items(), cells.codes[len(keys) :], strict=True
+            )
+        },
         flags,
         table.names or tuple(table.columns),
         left_out,
@@ -105,7 +110,6 @@ class _Rows:
     def __init__(self, question: Question, tables: Sequence[Table]) -> None:
         self._trees, self._tables = question.trees, tables
         self._decisions: dict[tuple[int, str], Decisions] = {}
-        self._first_leaves = cache(lambda: reach(self._trees[0], tables[0]))
 
     def _table(self, tree: Tree) -> Table:
         return self._tables[0 if tree is self._trees[0] else -1]
@@ -114,17 +118,18 @@ class _Rows:
         table = self._tables[-1]
         return table.columns.get(name) or empty_column(name, table.height)
 
+    def _under(self, tree: Tree, missing: str = "rules") -> Decisions:
+        if (way := (id(tree), missing)) not in self._decisions:
+            self._decisions[way] = Decisions(tree, self._table(tree), blends(missing))
+        return self._decisions[way]
+
     def _decided(self, key: Decided) -> NDArray[Any]:
-        if (way := (id(key.tree), key.missing)) not in self._decisions:
-            self._decisions[way] = decide(key.tree, self._table(key.tree), key.missing)
-        return self._decisions[way].outcomes(key.position)
+        return self._under(key.tree, key.missing).outcomes(key.position)
 
     def coded(self, key: Key) -> Coded:
         match key:
             case Reached(tree):
-                is_first = tree is self._trees[0]
-                found = self._first_leaves() if is_first else reach(tree, self._table(tree))
-                return Coded(range(len(leaves(tree))), found)
+                return Coded(range(len(index_of(tree).leaves)), self._under(tree).leaves)
             case Held(name):
                 return coded_column(self._column(name))
             case Decided(tree, position):
@@ -150,20 +155,19 @@ class _Rows:
         return values if number.decided is None else self._decided(number.decided) - values
 
     def flagged(self, flag: Flag) -> NDArray[np.intp]:
-        reached, table = self._first_leaves(), self._tables[0]
-        rows = np.flatnonzero((reached >= flag.leaves.start) & (reached < flag.leaves.stop))
-        if len(rows) < table.height:
-            table = evolve(table.take(rows), names=())
+        reached, table = self._under(self._trees[0]).leaves, self._tables[0]
         marks = np.array([getattr(it, "value", 0) for it in leaves(flag.test)], bool)
-        return rows[answer(flag.test, table, marks)] if len(rows) else rows
+        if len(flag.leaves) == len(index_of(self._trees[0]).leaves):
+            return np.flatnonzero(answer(flag.test, table, marks))
+        rows = np.flatnonzero((reached - flag.leaves.start).view(np.uint32) < len(flag.leaves))
+        return rows[answer(flag.test, table.take(rows), marks)] if len(rows) else rows
 
 
-def _spread(cells: Cells, values: Floats, weights: Floats | None) -> Spread:
-    known = ~np.isnan(values)
-    values, weights = (
-        np.where(known, values, 0),
-        np.ones(len(values)) if weights is None else weights,
-    )
-    _, mean, sd = moments(cells.of_row, values, weights, cells.size)
-    size = moments(cells.of_row, np.abs(values), weights, cells.size)[1]
-    return Spread(cells.sum(known) > 0, mean[cells.used], sd[cells.used], size[cells.used])
+def _spread(
+    cells: Cells, known: NDArray[np.bool_], values: Floats, weights: Floats | None
+) -> Spread:
+    """`known` is that of each cell, since rows without a number have cells of their own."""
+    values = values if known.all() else np.where(np.isnan(values), 0, values)
+    totals, mean, sd = moments(cells.of_row, values, weights, cells.size)
+    size = mean_sizes(cells.of_row, values, weights, totals)
+    return Spread(known, mean[cells.used], sd[cells.used], size[cells.used])

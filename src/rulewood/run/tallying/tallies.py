@@ -8,7 +8,7 @@ import numpy as np
 from attrs import evolve, frozen
 from numpy.typing import NDArray
 
-from rulewood.run.sums import Floats, moments
+from rulewood.run.sums import Floats, mean_sizes, moments
 from rulewood.run.tallying.questions import Held, Key, Number
 from rulewood.table.columns import Column
 from rulewood.tree.values import value_key
@@ -48,7 +48,7 @@ class Spread(NamedTuple):
         total, mean, between = moments(groups, self.mean, weights, count)
         within = np.hypot(*moments(groups, self.sd, weights, count)[1:])
         known = np.bincount(groups, self.known, count) > 0
-        size = moments(groups, self.size, weights, count)[1]
+        size = mean_sizes(groups, self.size, weights, total)
         return total, Spread(known, mean, np.hypot(between, within), size)
 
 

@@ -13,6 +13,7 @@ from rulewood.table.frames.from_python import (
     coded_column,
     unsupported,
 )
+from rulewood.table.frames.text_codes import text_codes
 
 
 def pandas_place(index: Any) -> Place:
@@ -51,7 +52,8 @@ def pandas_column(name: str, series: Any, place: Place) -> Column:
         column = coded_column(pandas_column(name, categories, frame_place), cells.codes)
         return evolve(column, is_ordered=bool(dtype.ordered))
     if isinstance(dtype, pandas.StringDtype):
-        return _text(name, *cells.factorize())
+        coded = text_codes(cells.__arrow_array__()) if dtype.storage == "pyarrow" else None
+        return _text(name, *((coded[0], coded[1].to_numpy()) if coded else cells.factorize()))
     if isinstance(dtype, pandas.ArrowDtype):
         from rulewood.table.frames.from_polars import arrow_column
 

@@ -1,7 +1,8 @@
-"""A long column of few distinct texts as codes, by a kernel that reads Polars' own memory.
+"""A long column of few distinct texts as codes, by a kernel that reads Arrow's memory in place.
 
-That is ten times as fast as a cast in Polars. Arrow's C interface gives each text as a view of 16
-bytes: its length and then either the text, if that fits, or its start and where all of it lies.
+That is several times as fast as Polars' cast or pandas' `factorize`. Polars gives each text as a
+view of 16 bytes: its length and then either the text, if that fits, or its start and where all of
+it lies. pandas gives where each text starts in one buffer.
 """
 
 import ctypes
@@ -24,23 +25,29 @@ _ODD = 0x9E3779B97F4A7C15 - 2**64  # multiplying by it stirs the low bits into t
 
 
 class Chunk(NamedTuple):
-    """Rows from `offset` on. The others are addresses, and `valid` is 0 if no row is missing."""
+    """Rows from `offset` on, by three addresses. `valid` is 0 if no row is missing."""
 
     length: int
     offset: int
     valid: int
-    views: int
+    entries: int  # each row's view or start
     buffers: int
+    has_views: bool
 
 
 def text_codes(series: Any) -> tuple[NDArray[np.int32], Any] | None:
-    """A String series' codes, -1 for missing, and its levels; or None if it is left to Polars."""
-    if len(series) < _LEAST_ROWS or "numba" not in sys.modules:
+    """The codes, -1 for missing, and the levels, of a Polars series or a PyArrow chunked array.
+
+    None if the library had better find them.
+    """
+    is_worth = len(series) >= _LEAST_ROWS and "numba" in sys.modules
+    if not (is_worth and hasattr(series, "__arrow_c_stream__")):
         return None
     with ExitStack() as held:
         chunks = _chunks(series, held)
         found = chunk_codes(chunks) if sum(it.length for it in chunks) == len(series) else None
-    return found and (found[0], series.gather(found[1]))
+    take = series.gather if hasattr(series, "gather") else series.take
+    return found and (found[0], take(found[1]))
 
 
 def chunk_codes(chunks: list[Chunk]) -> tuple[NDArray[np.int32], NDArray[np.int64]] | None:
@@ -82,7 +89,7 @@ class _ArrowStream(ctypes.Structure):
 
 
 def _chunks(series: Any, held: ExitStack) -> list[Chunk]:
-    """Those that are views, as all of Polars' texts are today."""
+    """None at all, unless the texts are in one of the two layouts."""
     capsule = series.__arrow_c_stream__()
     opener = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)
     address = opener(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"arrow_array_stream")
@@ -90,28 +97,31 @@ def _chunks(series: Any, held: ExitStack) -> list[Chunk]:
     if stream.schema(address, byref(schema)):
         return []
     held.callback(schema.release, byref(schema))
-    while schema.format == b"vu":
+    while schema.format in (b"vu", b"U"):
         if stream.next(address, byref(array := _ArrowArray())) or not array.release:
             break
         held.callback(array.release, byref(array))
-        valid, views = (array.nulls and array.buffers[0]) or 0, array.buffers[1] or 0
+        valid, entries = (array.nulls and array.buffers[0]) or 0, array.buffers[1] or 0
         others = ctypes.addressof(array.buffers.contents) + 2 * ctypes.sizeof(c_void_p)
-        chunks.append(Chunk(array.length, array.offset, valid, views, others))
+        chunks.append(
+            Chunk(array.length, array.offset, valid, entries, others, schema.format == b"vu")
+        )
     return chunks
 
 
 @borrowing
 def _code(chunk: Any, slots: Any, texts: Any, count: int, first: int, codes: Any) -> int:
-    length, offset, valid, views, buffers = chunk
+    length, offset, valid, entries, buffers, has_views = chunk
     for row in range(length):
-        at, address = offset + row, 0
+        at = offset + row
         if valid and not peek(valid + (at >> 3), np.uint8) >> (at & 7) & 1:
             codes[row] = -1
             continue
-        head, tail = peek(views + 16 * at, np.int64), peek(views + 16 * at + 8, np.int64)
-        if head & _LOW_HALF > _LONGEST_INLINE:
-            address = peek(buffers + 8 * (tail & _LOW_HALF), np.int64) + (tail >> 32)
-            tail = _digest(address, head & _LOW_HALF)
+        if has_views:
+            head, tail, address = _viewed(entries + 16 * at, buffers)
+        else:
+            end = peek(entries + 8 * (offset + length), np.int64)
+            head, tail, address = _started(entries + 8 * at, peek(buffers, np.int64), end)
         slot = _slot_of(head, tail, address, slots, texts)
         if slots[slot] < 0:
             if count == len(texts):
@@ -122,6 +132,31 @@ def _code(chunk: Any, slots: Any, texts: Any, count: int, first: int, codes: Any
             count += 1
         codes[row] = slots[slot]
     return count
+
+
+@inlined
+def _viewed(view: int, buffers: int) -> tuple[Any, Any, Any]:
+    """Two keys, of which the first has the length. With an address, they are only a digest."""
+    head, tail = peek(view, np.int64), peek(view + 8, np.int64)
+    if head & _LOW_HALF <= _LONGEST_INLINE:
+        return head, tail, 0
+    address = peek(buffers + 8 * (tail & _LOW_HALF), np.int64) + (tail >> 32)
+    return head, _digest(address, head & _LOW_HALF), address
+
+
+@inlined
+def _started(entry: int, buffer: int, end: int) -> tuple[Any, Any, Any]:
+    """The same for pandas' layout. Nothing is read beyond the buffer's `end`."""
+    start = peek(entry, np.int64)
+    size, address = peek(entry + 8, np.int64) - start, buffer + start
+    if size >= 8:
+        return size, _digest(address, size), address
+    if start + 8 <= end:
+        return size, peek(address, np.int64) & ((1 << 8 * size) - 1), 0
+    tail = np.int64(0)
+    for at in range(size):
+        tail |= np.int64(peek(address + at, np.uint8)) << 8 * at
+    return size, tail, 0
 
 
 @inlined
