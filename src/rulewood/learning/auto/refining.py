@@ -158,4 +158,6 @@ def _refitted(
     splits = Splits._make([*columns[:-1], np.concatenate((old.listed, tests.listed))])
     totals = sketch.tallies[sources], sketch.moments[sources]
     moved = Sketch(sketch.roots, splits, columns[-1], *totals)
+    if kept.all() and not leading.any():
+        return moved, True
     return rearranged(moved, np.arange(sketch.roots), firsts[sources], splits.width), all(kept)

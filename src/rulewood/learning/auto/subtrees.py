@@ -45,24 +45,23 @@ class Subtrees:
         cls, training: Training, sketch: Sketch, width: int, losses: Array, scores: Array
     ) -> "Subtrees":
         """`scores` are only added up over the leaves that `losses` choose."""
-        inner = np.flatnonzero(sketch.splits.width)[::-1].tolist()
-        pairs, tops = (sketch.first_children()[:, None] + (0, 1)).tolist(), []
+        inner, firsts = np.flatnonzero(sketch.splits.width)[::-1].tolist(), sketch.first_children()
+        lefts, rights, tops = firsts.tolist(), (firsts + 1).tolist(), []
         for first in range(0, sketch.roots, width):
             tops.append(first)
             for root in range(first + 1, first + width):
-                inner.append(len(pairs))
-                pairs.append([tops[-1], root])
+                inner.append(len(lefts))
+                lefts.append(tops[-1])
+                rights.append(root)
                 tops[-1] = inner[-1]
-        sizes = [1] * len(pairs)
+        sizes, pairs = [1] * len(lefts), np.column_stack((lefts, rights))
         for node in inner:
-            sizes[node] = sizes[pairs[node][0]] + sizes[pairs[node][1]]
+            sizes[node] = sizes[lefts[node]] + sizes[rights[node]]
         starts, tolerance = offsets_of(np.array(sizes)), 1e-10 * float(losses.max())
         table = np.full((starts[-1], 3), np.inf)
         table[starts[: len(sketch)], :2] = np.stack((losses, scores), axis=1)
-        training.engine.run(
-            _fill, np.array(pairs), np.array(inner, np.int64), starts, table, tolerance
-        )
-        return cls(sketch, width, tops, np.array(pairs), starts, table, tolerance)
+        training.engine.run(_fill, pairs, np.array(inner, np.int64), starts, table, tolerance)
+        return cls(sketch, width, tops, pairs, starts, table, tolerance)
 
     @property
     def groups(self) -> range:

@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-import numpy as np
 from attrs import evolve
 
 from rulewood.errors import counted, listing
-from rulewood.learning.update.evidence import Edit, Proposal, relabelling, sums_by
+from rulewood.learning.update.evidence import Edit, Proposal, relabelling
 from rulewood.learning.update.rows_by_node import RowsByNode
 from rulewood.text.printer import outcome_text
 from rulewood.tree.nodes import Leaf, Node, decided_leaves
@@ -16,12 +15,7 @@ from rulewood.tree.walks import with_leaves
 
 def relabellings(by_node: RowsByNode, sites: Sequence[int]) -> Iterator[tuple[int, Proposal]]:
     """For each leaf, its best decision; for each split, that of several unnamed leaves at once."""
-    scorer, bar = by_node.scorer, by_node.scorer.bar
-    best = scorer.best_leaves([by_node.rows(at) for at in by_node.index.leaves])
-    decided = scorer.decisions(best).take(by_node.reached, axis=1)
-    gains = by_node.losses - scorer.losses(decided, scorer.training.all_rows())
-    changed = np.flatnonzero(gains)
-    sums = sums_by(by_node.reached[changed], gains[changed], len(best))
+    bar, (best, sums) = by_node.scorer.bar, by_node.best_leaves
     unnamed = sums * ~by_node.named
     for at in sites:
         span, is_leaf = by_node.leaves_under(at), isinstance(by_node.nodes[at], Leaf)

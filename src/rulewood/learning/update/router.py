@@ -1,6 +1,8 @@
 """Sending some of a table's rows through any part of a tree, or through what may replace it."""
 
 from functools import lru_cache, reduce
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 from attrs import evolve
@@ -11,16 +13,25 @@ from rulewood.learning.kernels.arrays import Array
 from rulewood.run.engine.routing import part_of, reach
 from rulewood.table.columns import Table
 from rulewood.tree.conditions import And, Condition, Or, Test
-from rulewood.tree.nodes import If, Node, Tree, decided_leaves
+from rulewood.tree.index import index_of
+from rulewood.tree.nodes import If, Node, Split, Tree, children, decided_leaves
 from rulewood.tree.schema import schema_of
-from rulewood.tree.walks import tests_under
+from rulewood.tree.walks import branch_conditions, tests_under
 
-_MOST_PARTS = 200
-_MEMORY = 50_000_000  # bytes, for the truth of tests
+_MEMORY = 50_000_000  # bytes, for the truth of tests, and again for the leaves that rows reach
+
+
+class _Reached(NamedTuple):
+    """Which of a node's `size` leaves each row reaches. Holding the node keeps its id its own."""
+
+    node: Node
+    leaves: Array
+    size: int
 
 
 class Router:
-    """Edits are tried by the thousand and share most of their parts, so those are remembered."""
+    """Edits are tried by the thousand and share most of their parts, so those are remembered,
+    for every row, unless the tree and the table are too large."""
 
     def __init__(self, tree: Tree, table: Table, training: Training) -> None:
         known = schema_of(tree).kinds
@@ -29,21 +40,40 @@ class Router:
         ]
         added = declarations_of(training, np.array(ordered, int))  # whose tests need their order
         self._tree, self._table = evolve(tree, declarations=[*added, *tree.declarations]), table
-        self._parts: dict[int, tuple[Tree, Table]] = {}  # each holds its node, and so its id
-        self._truth = lru_cache(_MEMORY // (table.height + 1000) + 1)(self._truth_of)
+        self._room = _MEMORY // (table.height + 1000) + 1
+        self._truth = lru_cache(self._room)(self._truth_of)
+        self._remembers = 2 * len(index_of(tree).nodes) <= self._room
+        self._known: dict[int, _Reached] = {}
 
     def reach(self, node: Node, rows: Array | None = None) -> Array:
         """The leaf under a node that each of these rows, or of all, would reach."""
-        if id(node) not in self._parts:
-            if len(self._parts) == _MOST_PARTS:
-                self._parts.clear()
-            self._parts[id(node)] = self._part(node)
-        tree, table = self._parts[id(node)]
-        if rows is None:
-            return reach(tree, table)
-        if 2 * len(rows) > table.height:  # quicker than to copy the columns
-            return reach(tree, table).take(rows)
-        return reach(tree, table.take(rows))
+        if not self._remembers:
+            tree, table = self._part(node)
+            return reach(tree, table if rows is None else table.take(rows))
+        if len(self._known) > self._room:
+            self._known.clear()
+        new, todo = [], [node]
+        while todo:
+            if id(top := todo.pop()) not in self._known:
+                new.append(top)
+                todo += children(top)
+        for top in reversed(new):
+            self._known[id(top)] = self._joined(top)
+        reached = np.broadcast_to(self._known[id(node)].leaves, self._table.height)
+        return (reached if rows is None else reached[rows]).astype(np.intp)
+
+    def _joined(self, node: Node) -> _Reached:
+        if not isinstance(node, Split):
+            return _Reached(node, np.zeros(1, np.uint8), 1)
+        below = [self._known[id(it)] for it in children(node)]
+        *firsts, count = accumulate((it.size for it in below), initial=0)
+        kind = np.min_scalar_type(count)
+        *branches, leaves = (
+            np.add(it.leaves, first, dtype=kind) for it, first in zip(below, firsts, strict=True)
+        )
+        for condition, own in zip(branch_conditions(node)[::-1], branches[::-1], strict=True):
+            leaves = leaves + (own - leaves) * self._holds(condition)  # far quicker than `where`
+        return _Reached(node, leaves, count)
 
     def holds(self, condition: Condition, rows: Array) -> Array:
         """Whether a condition is true of each of some rows."""

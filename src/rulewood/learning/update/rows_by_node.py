@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rulewood.learning.kernels.arrays import Array
-from rulewood.learning.update.evidence import BETTER, parts_of
+from rulewood.learning.update.evidence import BETTER, parts_of, sums_by
 from rulewood.learning.update.losses import Scorer
 from rulewood.tree.conditions import tests_in
 from rulewood.tree.index import Index
@@ -69,6 +69,14 @@ class RowsByNode:
 
     def gains_by(self, decided: Array, rows: Array) -> Array:
         return self.losses.take(rows) - self.scorer.losses(decided, rows)
+
+    @cached_property
+    def best_leaves(self) -> tuple[list[Leaf], Array]:
+        """The best leaf for each leaf's rows, and the sums of what they would gain by it."""
+        best = self.scorer.best_leaves([self.rows(at) for at in self.index.leaves])
+        decided = self.scorer.decisions(best).take(self.reached, axis=1)
+        gains = self.gains_by(decided, np.arange(len(self.reached)))
+        return best, sums_by(self.reached, gains, len(best))
 
     def draws_by(self, decided: Array, rows: Array) -> Array:
         """[budget, row]: what some rows would take from each budget, with other decisions."""
