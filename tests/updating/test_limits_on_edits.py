@@ -164,4 +164,5 @@ def test_shares_that_fall_out_of_order_get_a_warning(loans, updated, middle, war
 def test_the_recount_command_warns_of_such_shares_too(cli, loans):
     Path("a.rules").write_text(BY_DEBT)
     loans(0.02 + 0.3 * col("debt").is_between(31, 70)).write_csv("new.csv")
-    assert "no longer only falls with `debt`" in cli("recount", "a.rules", "new.csv").err
+    said = cli("recount", "a.rules", "new.csv").err
+    assert said.count("the share of bad no longer only rises with `debt`") == 1

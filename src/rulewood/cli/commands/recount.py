@@ -22,11 +22,5 @@ def run(args: Namespace) -> int:
     from rulewood.run.recount import recount
 
     tree, data = read_rules(args.rules), table_file(args.data, args)
-    fresh = recount(tree, data, **outcome_options(args, tree), on_note=show_note)
-    if tree.monotones:
-        from rulewood.learning.monotone.shares import share_notes
-
-        for note in share_notes(tree, fresh):
-            show_note(note)
-    emit_rules(fresh, args.output)
+    emit_rules(recount(tree, data, **outcome_options(args, tree), on_note=show_note), args.output)
     return 0

@@ -17,6 +17,7 @@ from rulewood.learning.kernels.arrays import FIRST, Array
 from rulewood.learning.lists.columns import Columns, columns_of
 from rulewood.learning.options import Options, spelt
 from rulewood.notes import OnNote
+from rulewood.run.cells import outcome_name
 from rulewood.table.columns import Column, Table
 from rulewood.text.printer import literal_text
 from rulewood.tree.declarations import Outcome
@@ -43,8 +44,19 @@ class Cases:
         return np.equal(self.classes, self.positive)
 
     @property
+    def rarer(self) -> int:
+        """How many rows are positive or, if those are fewer, have another outcome."""
+        positive = int(self.is_positive.sum())
+        return min(positive, int(self.known.sum()) - positive)
+
+    @property
     def label(self) -> Value:
         return self.outcome.classes[self.positive]
+
+    @property
+    def name(self) -> str:
+        """The positive class, for notes."""
+        return outcome_name(self.outcome.name, self.label)
 
     def counts(self, groups: Array, count: int, rows: Array | slice = slice(None)) -> Array:
         """[group, class]: the weight of some rows, each in a group. The last has no outcome."""

@@ -42,9 +42,8 @@ class Terms(NamedTuple):
 
 
 @borrowing
-def tally_bins(bins: Array, starts: Array, rows: Array, cover: Array, tallies: Array) -> None:
+def tally_bins(bins: Array, starts: Array, rows: Array, cover: Array, cells: Array) -> None:
     """Add up the rows whose bits are set in `cover`, for as many columns as there are `starts`."""
-    cells = tallies.reshape(tallies.size)
     for byte in range(len(cover)):
         bits, row = int(cover[byte]), 8 * byte
         while bits:

@@ -85,8 +85,9 @@ def listed(
     everything = cases.training.all_rows()
     taught = _needs_teacher(cases, options)
     deck = Deck.of(cases.training, [Seed(everything)]) if taught or on_note else None
-    rough = len(everything) >= _MANY_ROWS
-    count = options.folds or (3 if rough else USUAL_FOLDS)
+    is_long = len(everything) >= _MANY_ROWS
+    rough = is_long or cases.rarer > _MOST_RARE
+    count = options.folds or (3 if is_long else USUAL_FOLDS)
     folds = deck.dealt(count, options.seed or 0) if deck else []
     learner, odds = _Learner.of(cases, everything, None, options), None
     rules = learner.rules(options.budget)
@@ -108,8 +109,7 @@ def listed(
 
 def _needs_teacher(cases: Cases, options: Options) -> bool:
     """A teacher's chances steady the choice among many rules. A lone rule is simply the best."""
-    known, positive = np.count_nonzero(cases.known), np.count_nonzero(cases.is_positive)
-    enough = _FEWEST_RARE <= min(positive, known - positive) <= _MOST_RARE and known < _LONG_TABLE
+    enough = _FEWEST_RARE <= cases.rarer <= _MOST_RARE and cases.known.sum() < _LONG_TABLE
     return bool(enough and cases.columns.scales and options.max_rules != 1)
 
 

@@ -33,7 +33,7 @@ def budgets_note(
 ) -> Note:
     """`tried` has the counts of the held-out rows that each budget flags, and that it passes."""
     scores = {budget: _score(counts, cases.positive) for budget, counts in tried.items()}
-    label, chosen, counts = literal_text(cases.label), scores[options.budget], tried[options.budget]
+    label, chosen, counts = cases.name, scores[options.budget], tried[options.budget]
     flag, keep = map(literal_text, options.decision_names)
     usual = _share(counts[:, cases.positive].sum(), counts[:, :-1].sum())
     head = ["", "budget", flag, f"{label} caught", f"{label} in {flag}", f"{label} in {keep}", ""]
@@ -102,7 +102,7 @@ def giveaway_notes(cases: Cases, rules: Sequence[Rule]) -> Iterator[Note]:
 
 
 def _why_no_rule(cases: Cases, counts: Array, flags_all: bool, options: Options) -> str:
-    label, rate = literal_text(cases.label), _share(counts[cases.positive], counts[:-1].sum())
+    label, rate = cases.name, _share(counts[cases.positive], counts[:-1].sum())
     if flags_all:
         return (
             f"no rule is needed: at {spelt('cost', options.cost)}, no group is safe enough to "

@@ -154,7 +154,9 @@ class Rows:
         starts = self.columns.starts[: None if width is None else width + 1]
         packed = np.frombuffer(cover.to_bytes((len(self.places) + 7) // 8, "little"), np.uint8)
         tallies = np.zeros((starts[-1], 3))
-        self._engine.run(tally_bins, self._by_row, starts[:-1], self.tallies, packed, tallies)
+        self._engine.run(
+            tally_bins, self._by_row, starts[:-1], self.tallies, packed, tallies.ravel()
+        )
         return tallies
 
     def _sums(self, cover: int) -> Sums:

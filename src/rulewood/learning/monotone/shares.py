@@ -1,19 +1,20 @@
 """Saying when fresh counts no longer follow a direction. An assert speaks of decisions only."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
 from rulewood.learning.existing_tree import input_declarations
 from rulewood.notes import Note
 from rulewood.reason.check.monotone import monotone_verdict
+from rulewood.run.cells import outcome_name
 from rulewood.text.diagnostics import example_text
-from rulewood.text.printer import declaration_text, literal_text
+from rulewood.text.printer import declaration_text
 from rulewood.tree.declarations import Monotone, Target
 from rulewood.tree.formulas import NoValue
 from rulewood.tree.nodes import Leaf, Tree
 from rulewood.tree.schema import schema_of
-from rulewood.tree.tallies import in_true_rows, leaf_tallies
+from rulewood.tree.tallies import in_true_rows, leaf_tallies, total
 from rulewood.tree.values import Value
 from rulewood.tree.walks import with_leaves
 
@@ -24,10 +25,18 @@ def share_notes(before: Tree, after: Tree) -> Iterator[Note]:
         return
     classes = counted[0].classes or ()
     for claim in after.monotones:
-        for label in classes[:1] if len(classes) == 2 else classes:
+        for label in _telling(after, classes):
             if note := _disorder(before, after, claim, label):
                 yield note
                 break
+
+
+def _telling(tree: Tree, classes: Sequence[Value]) -> Sequence[Value]:
+    """Of two classes, the rarer says it all."""
+    if len(classes) != 2:
+        return classes
+    weights = total(leaf_tallies(in_true_rows(tree))).classes
+    return [min(classes, key=lambda it: weights.get(it, 0))]
 
 
 def _disorder(before: Tree, after: Tree, claim: Monotone, label: Value) -> Note | None:
@@ -41,8 +50,9 @@ def _disorder(before: Tree, after: Tree, claim: Monotone, label: Value) -> Note 
         return None
     other, name = verdict.higher[0][claim.feature], claim.feature
     first, second = (getattr(it, "value", 0) for it in (verdict.leaf, verdict.higher[1]))
+    outcome = outcome_name(schema_of(after).counted[0].name, label)
     message = (
-        f"with the new counts, the share of {literal_text(label)} no longer only "
+        f"with the new counts, the share of {outcome} no longer only "
         f"{kept[0].direction} with `{name}`: it is {first:.1%} for {example_text(verdict.example)}"
         f", and {second:.1%} with {example_text({name: other})}. `{declaration_text(claim)}` "
         "covers decisions only; to have the shares in order too, learn the rules again"
