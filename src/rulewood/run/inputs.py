@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rulewood.errors import RulewoodError, counted
 from rulewood.notes import OnNote
 from rulewood.run.cells import objector
-from rulewood.run.engine.encoding import ranks
+from rulewood.run.ranks import ranks
 from rulewood.table.columns import Column, Table, empty_column
 from rulewood.table.loading import load_table
 from rulewood.text.mistakes import require_runnable, require_unambiguous

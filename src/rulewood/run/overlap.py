@@ -4,7 +4,7 @@ from bisect import bisect_left
 from typing import NamedTuple
 
 from rulewood.errors import RulewoodError
-from rulewood.run.engine.routing import part_of
+from rulewood.run.rule_parts import part_of
 from rulewood.run.tallying.questions import Flag
 from rulewood.tree.index import index_of
 from rulewood.tree.nodes import If, Leaf, Tree, decided_leaves

@@ -99,14 +99,11 @@ class Decisions:
         return self._routed[0]
 
     @property
-    def rules(self) -> tuple[list[str], NDArray[np.int32]]:
-        """Labels, such as a rule's name, `line 7` or `blend`, and each row's place among them."""
-        labels, places = (
-            [*(rule.label for rule in rules_of(self.tree)), "blend"],
-            self.leaves.copy(),
-        )
-        places[self._blended[0]] = len(labels) - 1
-        return labels, places
+    def rules(self) -> NDArray[np.object_]:
+        """The rule that each row reaches: its name, or `line 7`; `blend` if it is mixed."""
+        labels = np.array([rule.label for rule in rules_of(self.tree)], object).take(self.leaves)
+        labels[self._blended[0]] = "blend"
+        return labels
 
     @property
     def predictions(self) -> list[NDArray[Any]]:

@@ -88,8 +88,7 @@ def _answers(
         else:
             yield outcomes.fill_nan(None)
     if explain:
-        labels, places = decisions.rules
-        yield pl.Series("rule", labels, pl.String).gather(places)
+        yield pl.Series("rule", decisions.rules.tolist(), pl.String)
     if proba:
         counted = schema_of(decisions.tree).counted
         for target, shares in zip(counted, decisions.shares, strict=True):

@@ -128,8 +128,7 @@ def _mismatches(
     decisions: Decisions, expected: list[list[Any]], tolerance: float, explained: int
 ) -> Iterator[Mismatch]:
     tree, table = decisions.tree, decisions.table
-    schema, (names, places) = schema_of(tree), decisions.rules
-    labels = [names[place] for place in places.tolist()]
+    schema, labels = schema_of(tree), decisions.rules
     names_rules = RULE_COLUMN in table.columns and RULE_COLUMN not in schema.kinds
     rules = _cells(table.columns[RULE_COLUMN]) if names_rules else [None] * table.height
     got = zip(*(map(plain, column.tolist()) for column in decisions.predictions), strict=True)

@@ -15,7 +15,7 @@ from rulewood.convert.engines.query import Query, Result
 from rulewood.convert.engines.relations import Relation
 from rulewood.errors import RulewoodError
 from rulewood.run.cells import objector, plain
-from rulewood.run.engine.routing import part_of
+from rulewood.run.rule_parts import part_of
 from rulewood.run.tallying.in_memory import require_columns
 from rulewood.run.tallying.questions import (
     MARGIN,

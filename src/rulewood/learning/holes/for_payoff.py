@@ -18,9 +18,10 @@ from rulewood.learning.purpose.rows import AllRows, unseen_rows
 from rulewood.notes import Note, OnNote
 from rulewood.reason.check.asserts import assert_verdicts
 from rulewood.reason.simplify.equal_branches import without_idle_splits
-from rulewood.run.engine.routing import part_of, reach
+from rulewood.run.engine.routing import reach
 from rulewood.run.purpose import leaf_decisions
 from rulewood.run.recount import fresh_counts
+from rulewood.run.rule_parts import part_of
 from rulewood.tree.declarations import Assert, Declaration
 from rulewood.tree.index import index_of
 from rulewood.tree.nodes import Hole, If, Leaf, Node, Tree, leaves

@@ -10,7 +10,8 @@ from attrs import evolve
 from rulewood.learning.data.training import Training
 from rulewood.learning.grow.to_nodes import declarations_of
 from rulewood.learning.kernels.arrays import Array
-from rulewood.run.engine.routing import part_of, reach
+from rulewood.run.engine.routing import reach
+from rulewood.run.rule_parts import part_of
 from rulewood.table.columns import Table
 from rulewood.tree.conditions import And, Condition, Or, Test
 from rulewood.tree.index import index_of

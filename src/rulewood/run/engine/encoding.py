@@ -1,13 +1,12 @@
 """Columns as the numbers that a program's steps compare."""
 
-import math
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rulewood.run.engine.program import UNLISTED, Scale
+from rulewood.run.ranks import ranks
 from rulewood.table.columns import Column, Table
 from rulewood.tree.lowering import steps
 from rulewood.tree.lowering.steps import Op
@@ -87,27 +86,3 @@ def _positions(scale: Scale, column: Column) -> Positions:
     if scale.marks and scale.kind == column.kind:
         return Positions(ranks(column.values, list(scale.marks)), column.missing())
     return Positions(column.values, column.gaps)
-
-
-def ranks(values: NDArray[Any], marks: Sequence[Any]) -> NDArray[np.intp]:
-    """Each value's exact rank among sorted numbers: 2i + 1 at mark i, and even between them."""
-    if values.dtype.kind == "f":
-        values = values.astype(np.float64, copy=False)
-        floors = [_float_towards(mark, -math.inf) for mark in marks]
-        ceilings = [_float_towards(mark, math.inf) for mark in marks]
-        return np.searchsorted(floors, values, "left") + np.searchsorted(ceilings, values, "right")
-    marks_below = _passed(values, [math.floor(mark) + 1 for mark in marks])
-    return marks_below + _passed(values, [math.ceil(mark) for mark in marks])
-
-
-def _float_towards(number: float, direction: float) -> float:
-    rounded = float(number)
-    overshot = rounded > number if direction < 0 else rounded < number
-    return math.nextafter(rounded, direction) if overshot else rounded
-
-
-def _passed(values: NDArray[Any], limits: list[int]) -> NDArray[np.intp]:
-    """How many of the sorted limits each whole number reaches, compared in its own type."""
-    span = np.iinfo(values.dtype)
-    reachable = [max(limit, span.min) for limit in limits if limit <= span.max]
-    return np.searchsorted(np.array(reachable, values.dtype), values, "right")

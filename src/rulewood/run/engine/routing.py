@@ -19,11 +19,10 @@ from rulewood.run.engine.compiled_walk import suits_kernel, walk_table
 from rulewood.run.engine.encoding import Positions, matrix_of
 from rulewood.run.engine.program import program_of
 from rulewood.run.engine.steps import Steps, follow, steps_of
+from rulewood.run.rule_parts import part_of
 from rulewood.table.columns import Table
 from rulewood.tree.conditions import Condition
-from rulewood.tree.declarations import BOOLEAN, Declaration, Domain, Feature, Range, Text
 from rulewood.tree.nodes import If, Node, Tree, as_tree
-from rulewood.tree.schema import schema_of
 
 _FEW_SELECTS = 100  # that are quicker than working out formulas and then walking
 _MOST_SELECTS, _MANY_ROWS = 600, 100_000  # so many rows repay writing the code for so many
@@ -60,21 +59,6 @@ def answer(tree: Tree, table: Table, per_leaf: NDArray[Any]) -> NDArray[Any]:
 def holds(condition: Condition, table: Table, within: Tree | None = None) -> NDArray[np.bool_]:
     """The rows for which a condition is true, rather than false or unknown."""
     return answer(part_of(within, If(condition, True, False)), table, np.array([True, False]))
-
-
-def part_of(tree: Tree | None, root: Node) -> Tree:
-    """Rules that can be run on their own, and whose names mean what they do in a tree."""
-    return Tree(root, () if tree is None else tree.derived(_meanings))
-
-
-def _meanings(tree: Tree) -> list[Declaration]:
-    """An input's type may follow from tests that a part lacks, so all are declared."""
-    implied: dict[str, Domain] = {"text": Text(), "boolean": BOOLEAN, "date": Range("date")}
-    features = [
-        Feature(name, it.domain or implied.get(it.kind or "", Range()), it.required)
-        for name, it in schema_of(tree).inputs.items()
-    ]
-    return [*features, *tree.sets, *tree.lets]
 
 
 def _routed(

@@ -6,7 +6,7 @@ from typing import Any
 
 from attrs import evolve, field, frozen
 
-from rulewood.run.engine.routing import part_of
+from rulewood.run.rule_parts import part_of
 from rulewood.table.columns import Table
 from rulewood.tree.declarations import Target
 from rulewood.tree.formulas import MISSING
