@@ -34,6 +34,8 @@ def test_cart_chooses_as_the_full_search_does(seed):
     absent = rng.random(X.shape) < rng.choice([0, 0.1]) * (1 + (signal[:, None] > 1))
     data = pd.DataFrame(np.where(absent, np.nan, X)).add_prefix("x")
     data.insert(2, "band", np.digitize(X[:, 1], [-1, 0, 1]).astype(str))
+    data["kind"] = rng.choice([*"abcdef"], rows)
+    signal += 2 * (data.kind < "c") * (seed % 5 == 0)
     limits = [None, [0], [2.2], [-1, 0, 1, 3]][seed % 4]
     data["y"] = np.digitize(signal, limits) if limits else signal
     weights = [np.ones(rows), rng.integers(1, 4, rows), np.exp(3 * rng.normal(size=rows))]

@@ -15,8 +15,9 @@ from rulewood.errors import RulewoodError
 from rulewood.learning.importance import importances
 from rulewood.learning.learn import learn
 from rulewood.learning.options import Options, Task
-from rulewood.run.engine.routing import reach
-from rulewood.run.predict import predict, predict_proba
+from rulewood.run.blending import shares_of
+from rulewood.run.engine.routing import answer, reach
+from rulewood.run.predict import predict
 from rulewood.sklearn.inputs import (
     Array,
     options_from,
@@ -133,25 +134,22 @@ class TreeClassifier(ClassifierMixin, _Tree):
 
     def predict(self, X: Any) -> Array:
         """Each row's class, as the rules decide it."""
-        reached = self.apply(X)
-        decided = [leaf.values for leaf in decided_leaves(self.tree_)]
-        answers = [
-            classes[_places(classes, labels)].take(reached)
-            for classes, labels in zip(self._classes, zip(*decided, strict=True), strict=True)
-        ]
-        return answers[0] if self.n_outputs_ == 1 else np.stack(answers, axis=1)
+        table = self._table(X)
+        decided = zip(*[leaf.values for leaf in decided_leaves(self.tree_)], strict=True)
+        by_leaf = [own[_places(own, it)] for own, it in zip(self._classes, decided, strict=True)]
+        return answer(self.tree_, table, np.stack(by_leaf, 1) if by_leaf[1:] else by_leaf[0])
 
     def predict_proba(self, X: Any) -> Any:
         """The share of each of `classes_` at each row's leaf; a list, for several outputs.
 
         As in scikit-learn, class weights count, so that the largest share is the prediction.
         """
-        table = self._table(X)
-        found, shares = predict_proba(without_class_weights(self.tree_), table), []
-        parts = found if self.n_outputs_ > 1 else [found]
+        table, shares = self._table(X), []
+        parts = shares_of(without_class_weights(self.tree_))
         for classes, target, part in zip(self._classes, self.tree_.targets, parts, strict=True):
-            shares.append(np.zeros((table.height, len(classes))))  # a class of no weight has none
-            shares[-1][:, _places(classes, target.classes)] = part
+            by_leaf = np.zeros((len(part), len(classes)))  # a class of no weight has none
+            by_leaf[:, _places(classes, target.classes)] = part
+            shares.append(answer(self.tree_, table, by_leaf))
         return shares[0] if self.n_outputs_ == 1 else shares
 
     def predict_log_proba(self, X: Any) -> Any:

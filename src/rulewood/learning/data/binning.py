@@ -57,14 +57,16 @@ def _samples(variables: Sequence[Variable], rows: int) -> Array:
 
 
 def _grid(variables: Sequence[Variable], rows: int, engine: Engine, samples: Array) -> Grid:
-    count = len(variables)
+    count, levels = len(variables), np.array([len(it.levels) for it in variables], np.int64)
+    numbers = np.flatnonzero(levels == 0)
     grid = Grid(
         bins=np.empty((count, rows), np.uint8),
-        bins_by_row=np.zeros((-(-count // LANES), rows), np.uint64),
+        numbers=numbers,
+        bins_by_row=np.zeros((-(-len(numbers) // LANES), rows), np.uint64),
         bin_count=np.zeros(count, np.int64),
         lowest=np.full((count, MOST_BINS + 1), np.inf),
         highest=np.full((count, MOST_BINS + 1), -np.inf),
-        levels=np.array([len(it.levels) for it in variables], np.int64),
+        levels=levels,
         gap=np.zeros(count),
         address=np.array([it.values.ctypes.data for it in variables], np.int64),
         stride=np.array([it.values.strides[0] for it in variables], np.int64),

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from rulewood.learning.kernels.arrays import Array
+from rulewood.tree.values import EXACT_INTEGERS
 
 _LEAST_EXPONENT = -323
 _POWERS = np.array([float(f"1e{exponent}") for exponent in range(_LEAST_EXPONENT, 309)])
@@ -31,6 +32,13 @@ def rounded(numbers: Array, places: Array) -> Array:
             found[at] = round(float(numbers[at]), int(places[at]))
         except OverflowError:
             found[at] = math.copysign(math.inf, numbers[at])
+    return found
+
+
+def literals(numbers: Array) -> Array:
+    """`literal` of each finite number, as an array of objects."""
+    found, whole = numbers.astype(object), (numbers % 1 == 0) & (abs(numbers) < EXACT_INTEGERS)
+    found[whole] = numbers[whole].astype(np.int64)
     return found
 
 

@@ -107,7 +107,7 @@ def _levels(
     budget = Budget.of(max(1, int(spare)), groups) if bounded else None
     if guard := Guard.of(training, plan, len(seeds)):
         plan = evolve(plan, leeway=math.inf)  # any feature may have to stand in for the best
-    searcher = Searcher(training, plan, max(len(seed.rows) for seed in seeds))
+    searcher = Searcher(training, plan, max(len(seed.rows) for seed in seeds), plan.first_wins)
     spread = plan.rules.spread and _has_missing_values(training)
     found, summaries, numbered = [], [], 0
     for level in count():

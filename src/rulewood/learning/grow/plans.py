@@ -60,6 +60,12 @@ class Plan:
     look_ahead: Callable[[Batch, Candidates, int], None] | None = None
     monotone: bool = False
 
+    @property
+    def first_wins(self) -> bool:
+        """Whether nothing matters but the earliest feature of the highest gain."""
+        plain = self.choose in (highest_gain, highest_positive_gain)
+        return plain and self.leeway == 0 and self.look_ahead is None
+
 
 def criterion_for(targets: Sequence[Target], options: Options) -> int:
     if targets[0].classes is None:
@@ -109,7 +115,7 @@ def plan_for(training: Training, options: Options) -> Plan:
         min_impurity=options.min_impurity or 0.0,
         max_depth=math.inf if options.max_depth is None else options.max_depth,
         max_leaves=options.max_leaves or math.inf,
-        doubts=GainRatio(training).doubts if rules.quinlan and not options.trace else None,
+        doubts=choose.doubts if isinstance(choose, GainRatio) and not options.trace else None,
         monotone=bool(options.rises or options.falls),
     )
 

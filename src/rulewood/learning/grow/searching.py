@@ -17,7 +17,6 @@ from rulewood.learning.grow.plans import (
     Candidates,
     Plan,
     earliest_best,
-    highest_gain,
 )
 from rulewood.learning.kernels.arrays import (
     CUT,
@@ -38,7 +37,9 @@ from rulewood.learning.kernels.arrays import (
     Splits,
 )
 from rulewood.learning.kernels.candidates import (
+    ENOUGH,
     FLOOR,
+    LAST,
     LIMITS,
     MARGIN,
     TO_OVERTAKE,
@@ -81,11 +82,9 @@ def splits_from(
 ) -> tuple[Splits, Array]:
     """The tests that some reports stand for, less any subsets; and which learned a side."""
     widths = np.maximum(training.grid.levels[features], 2) if rules.multiway else 2
-    sides, nowhere = reports[:, MISSING_BRANCH], np.zeros(len(features), np.int64)
+    sides, (starts, ends) = reports[:, MISSING_BRANCH], np.zeros((2, len(features)), np.int64)
     tests = features, reports[:, CUT].copy(), (sides != 0).astype(np.int64)
-    return Splits(
-        *tests, widths * (features >= 0), nowhere, nowhere.copy(), NO_INTEGERS
-    ), sides >= 0
+    return Splits(*tests, widths * (features >= 0), starts, ends, NO_INTEGERS), sides >= 0
 
 
 def _is_worth_screening(training: Training, plan: Plan) -> bool:
@@ -97,23 +96,27 @@ def _is_worth_screening(training: Training, plan: Plan) -> bool:
         and not (rules.spread or rules.criterion == ERROR)
         and len(labels.channels) + len(labels.numbers) == 1
         and int(training.offsets[-1]) - FIRST <= _MOST_CLASSES_SCREENED
-        and int(np.count_nonzero(training.grid.levels == 0)) >= LANES // 2
+        and len(training.grid.numbers) >= LANES // 2
     )
 
 
 @define(eq=False)
 class Searcher:
-    """Searches level after level, and keeps each thread's working memory between them."""
+    """Searches level after level, and keeps each thread's working memory between them.
+
+    `first_wins` promises that the earliest feature of the highest gain is all that will be used.
+    """
 
     training: Training
     plan: Plan
     largest_node: int
+    first_wins: bool = False
     _scratches: dict[int, Scratch] = field(factory=dict, init=False)
     _promise: Array = field(init=False)
     _screens: bool = field(init=False)
 
     def __attrs_post_init__(self) -> None:
-        self._promise = np.zeros(len(self.training.variables))
+        self._promise = np.sign(self.training.grid.levels)  # no bound rules a category out
         self._screens = _is_worth_screening(self.training, self.plan)
 
     def search(self, batch: Batch, labels: Labels, tallies: Array, least_gains: Array) -> Search:
@@ -142,16 +145,12 @@ class Searcher:
             batch, labels, limits, Candidates(reports, tallies, impure, limits[TOLERANCE])
         )
         steps = batch.ends - batch.starts + _STEPS_OF_A_NODE
-        features = (-self._promise).argsort()  # a good split found early spares work on the others
+        features = (-self._promise).argsort(kind="stable")  # a good split spares later ones work
         if self._screens:
             bounds, likely = self._screened(batch, labels, tallies, steps)
             order = Order(features, earliest_best(likely, limits[TOLERANCE]), bounds)
-            self._find(
-                search,
-                rules,
-                order,
-                (_USUALLY_LEFT + np.count_nonzero(training.grid.levels)) * steps.sum(),
-            )
+            left = _USUALLY_LEFT + len(features) - len(training.grid.numbers)
+            self._find(search, rules, order, left * steps.sum())
         else:
             order = Order(features, NO_INTEGERS, _NO_BOUNDS)
             self._find(search, rules, order, len(features) * steps.sum())
@@ -195,7 +194,7 @@ class Searcher:
         rules, reports = self.plan.rules, search.candidates.reports
         chosen = features, np.arange(len(features))
         levels = self.training.grid.levels[features] * (features >= 0)
-        if rules.multiway or not levels.any():
+        if rules.multiway or not np.count_nonzero(levels):
             return splits_from(self.training, rules, features, reports[chosen])
         # Only now are subsets written down, by searching the chosen categories again.
         entries = (search.batch.ends - search.batch.starts) * (levels > 0)
@@ -219,8 +218,8 @@ class Searcher:
         spare = leeway * impure / tallies[:, SIZE] if leeway < np.inf else leeway
         limits[MARGIN] = 2 * limits[TOLERANCE] + spare
         limits[FLOOR] = np.maximum(least_gains - limits[MARGIN], 0)
-        first_wins = self.plan.choose is highest_gain and leeway == 0
-        limits[TO_OVERTAKE] = limits[TOLERANCE] / 10 if first_wins else -np.inf
+        limits[TO_OVERTAKE] = limits[TOLERANCE] / 10 if self.first_wins else -np.inf
+        limits[ENOUGH], limits[LAST] = impure - limits[TO_OVERTAKE], np.inf
         return limits
 
     def _scratch(self, thread: int) -> Scratch:

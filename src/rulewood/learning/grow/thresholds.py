@@ -10,7 +10,7 @@ import numpy as np
 from rulewood.learning.data.training import Training
 from rulewood.learning.data.variables import Variable
 from rulewood.learning.grow.batches import offsets_of
-from rulewood.learning.grow.decimals import places_for, rounded
+from rulewood.learning.grow.decimals import literals, places_for, rounded
 from rulewood.learning.kernels.arrays import Array
 from rulewood.learning.kernels.grid import MOST_BINS, find_neighbours
 from rulewood.tree.values import EXACT_INTEGERS, Value, literal
@@ -19,7 +19,7 @@ from rulewood.tree.values import EXACT_INTEGERS, Value, literal
 def thresholds(training: Training, features: Array, cuts: Array) -> list[Value]:
     """For each numeric cut, the `t` for which `x <= t` picks the same training values."""
     below, above = _neighbours(training, features, cuts)
-    found: list[Value] = list(map(literal, _shortest_between(below, above, cuts).tolist()))
+    found: list[Value] = literals(_shortest_between(below, above, cuts)).tolist()
     coded = {it for it in set(features.tolist()) if _is_coded(training.variables[it])}
     for at, feature in enumerate(features.tolist() if coded else ()):
         if feature in coded:

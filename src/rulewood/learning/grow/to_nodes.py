@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from operator import attrgetter
 
 import numpy as np
@@ -98,8 +99,7 @@ def conditions_from(
     numeric = has_limits[splits.feature[nodes]] & np.isfinite(splits.cut[nodes])
     conditions = np.empty(len(nodes), object)
     conditions[numeric] = _objects(_comparisons(training, splits, nodes[numeric], limits))
-    others = [_other_test(training, splits, node) for node in nodes[~numeric].tolist()]
-    conditions[~numeric] = _objects(others)
+    conditions[~numeric] = _objects(_other_tests(training, splits, nodes[~numeric]))
     return list(conditions)
 
 
@@ -118,13 +118,25 @@ def _comparisons(training: Training, splits: Splits, nodes: Array, limits: Limit
     return in_bulk(Compare, len(nodes), feature=names[features], op=ops, value=values)
 
 
-def _other_test(training: Training, splits: Splits, node: int) -> Condition | None:
-    variable, cut = training.variables[splits.feature[node]], splits.cut[node]
-    if cut == math.inf:
-        return _presence(training, variable)
-    if variable.levels:
-        return _membership(variable, splits, node)
-    return variable.step_test(cut, above=not splits.otherwise[node])
+def _other_tests(training: Training, splits: Splits, nodes: Array) -> list[Condition | None]:
+    @cache  # a large tree makes the same tests of its categories again and again
+    def test(feature: int, cut: float, otherwise: int, *codes: int) -> Condition | None:
+        variable = training.variables[feature]
+        if cut == math.inf:
+            return _presence(training, variable)
+        if variable.steps:
+            return variable.step_test(cut, above=not otherwise)
+        if codes:
+            return one_of(variable.name, [variable.levels[code - 1] for code in codes])
+        if len(variable.levels) == 2:
+            return Compare(variable.name, "==", variable.levels[1 - otherwise])
+        return None
+
+    columns = splits.feature, splits.cut, splits.otherwise, splits.listed_start, splits.listed_end
+    return [
+        test(*own, *splits.listed[start:end].tolist())
+        for *own, start, end in zip(*(it[nodes].tolist() for it in columns), strict=True)
+    ]
 
 
 def _presence(training: Training, variable: Variable) -> Condition:
@@ -145,12 +157,3 @@ def _is_flag(training: Training) -> Array:
         flags &= [it.column.kind == "number" and it.ranked is None for it in training.variables]
         flags &= distinct_counts(training.variables, grid) == 2
     return flags
-
-
-def _membership(variable: Variable, splits: Splits, node: int) -> Condition | None:
-    listed = splits.listed[splits.listed_start[node] : splits.listed_end[node]].tolist()
-    if listed:
-        return one_of(variable.name, [variable.levels[code - 1] for code in listed])
-    if len(variable.levels) == 2:
-        return Compare(variable.name, "==", variable.levels[1 - splits.otherwise[node]])
-    return None

@@ -9,7 +9,7 @@ from attrs import Factory, frozen
 
 from rulewood.errors import RulewoodError
 from rulewood.learning.grow.bulk import in_bulk
-from rulewood.learning.grow.decimals import rounded_means
+from rulewood.learning.grow.decimals import literals, rounded_means
 from rulewood.learning.kernels.arrays import (
     FIRST,
     MEAN,
@@ -25,7 +25,7 @@ from rulewood.tree.counts import Counts, checked_counts, class_counts, number_co
 from rulewood.tree.declarations import Target
 from rulewood.tree.nodes import Leaf
 from rulewood.tree.tallies import Tally
-from rulewood.tree.values import Value, literal, value_key
+from rulewood.tree.values import Value, value_key
 
 _FAR = 1e100
 
@@ -162,7 +162,7 @@ class Totals:
         for index, target in enumerate(self.targets):
             own = decided[nodes, index]
             if target.classes is None:
-                values.append(map(literal, rounded_means(own, target_sds[index]).tolist()))
+                values.append(literals(rounded_means(own, target_sds[index])))
                 squares = self.moments[nodes, SUM_OF_SQUARES, index]
                 figures = np.array((weights, np.sqrt(squares / np.where(weights, weights, 1))))
             else:

@@ -33,7 +33,8 @@ class Grid(NamedTuple):
     """The features. Each value is in one of 255 ordered bins, or in bin 0 if it is missing."""
 
     bins: Array  # uint8 [feature, row]; for a category of at most 255 levels, its code
-    bins_by_row: Array  # uint64 [block, row]: the bins of the numbers among eight features
+    numbers: Array  # the features that are no categories
+    bins_by_row: Array  # uint64 [block, row]: the bins of eight of those
     bin_count: Array
     lowest: Array  # [feature, bin]: the range of the values in each bin
     highest: Array

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from rulewood.kernels import borrowing, inlined
 from rulewood.learning.kernels.arrays import (
     GAIN,
+    NO_GAIN,
     Array,
     Batch,
     Grid,
@@ -16,9 +17,10 @@ from rulewood.learning.kernels.arrays import (
 from rulewood.learning.kernels.cuts import best_cut
 from rulewood.learning.kernels.subsets import best_category_split
 
-# The rows of `limits`, which has a column for each node. A later feature is of no interest unless
-# it gains TO_OVERTAKE more than the leader.
-FLOOR, TOLERANCE, MARGIN, TO_OVERTAKE, LIMITS = range(5)
+# The rows of `limits`, which has a column for each node. Where the first feature wins a tie, a
+# later one must gain TO_OVERTAKE more than the leader; and one that gains ENOUGH cannot be
+# overtaken, so it is the LAST that is searched.
+FLOOR, TOLERANCE, MARGIN, TO_OVERTAKE, ENOUGH, LAST, LIMITS = range(7)
 _ROUNDING = 1.0001  # of a bound
 
 
@@ -31,10 +33,12 @@ class Order(NamedTuple):
 
 
 @inlined
-def _is_spared(
-    feature: int, node: int, leader: int, bounds: Array, limits: Array, reports: Array
-) -> bool:
-    bound = bounds[feature, node]
+def _is_spared(feature: int, node: int, order: Order, limits: Array, reports: Array) -> bool:
+    if feature > limits[LAST, node]:
+        return True
+    if len(order.leaders) == 0:
+        return False
+    leader, bound = order.leaders[node], order.bounds[feature, node]
     if feature == leader or bound * _ROUNDING < limits[FLOOR, node]:
         return True
     return 0 <= leader < feature and bound < reports[leader, node, GAIN] + limits[TO_OVERTAKE, node]
@@ -60,19 +64,15 @@ def find_candidates(
 
     A number is not searched to the end if another has beaten it by more than the node's margin;
     in a rough search, if it falls that far short of the least that the average gain can be.
-    Threads share the floors without a lock: a lost update costs time, and changes no result.
+    Threads share the limits without a lock: a lost update costs time, and changes no result.
     If `listed` has room, a node's subset is put there from `listed_at[0, node]`, and its length in
     `listed_at[1, node]`.
     """
-    features, leaders, bounds = order
+    features, leaders = order.features, order.leaders
     for position in range(-1 if len(leaders) else 0, len(features)):
         for node in range((thread + position) % threads, len(batch.starts), threads):
             feature = leaders[node] if position < 0 else features[position]
-            if feature < 0 or (
-                position >= 0
-                and len(leaders)
-                and _is_spared(feature, node, leaders[node], bounds, limits, reports)
-            ):
+            if feature < 0 or (position >= 0 and _is_spared(feature, node, order, limits, reports)):
                 continue
             start, report = batch.starts[node], reports[feature, node]
             rows, floor = batch.rows[start : batch.ends[node]], limits[FLOOR, node]
@@ -84,8 +84,12 @@ def find_candidates(
                 count = best_category_split(grid, feature, at, scratch, report, room)
                 if len(listed):
                     listed_at[1, node] = count
-                continue
-            best_cut(grid, feature, at, scratch, report)
-            to_beat = report[GAIN] / len(features) if rules.rough else report[GAIN]
-            if to_beat - limits[MARGIN, node] > limits[FLOOR, node]:
-                limits[FLOOR, node] = to_beat - limits[MARGIN, node]
+            else:
+                best_cut(grid, feature, at, scratch, report)
+            if report[GAIN] > limits[ENOUGH, node] and feature < limits[LAST, node]:
+                limits[LAST, node] = feature
+            # Other choices may pass a category over, whatever it gains.
+            if not grid.levels[feature] or limits[TO_OVERTAKE, node] > NO_GAIN:
+                to_beat = report[GAIN] / len(features) if rules.rough else report[GAIN]
+                if to_beat - limits[MARGIN, node] > limits[FLOOR, node]:
+                    limits[FLOOR, node] = to_beat - limits[MARGIN, node]

@@ -131,10 +131,12 @@ def fill_bins(grid: Grid, edges: Array, hints: Array, by_row: Array, start: int,
     """
     for first in range(start, end, _BLOCK):
         last = min(first + _BLOCK, end)
-        for feature in range(len(edges)):
-            if not grid.levels[feature]:
-                lanes = by_row[feature // LANES, first * LANES + feature % LANES :]
-                _bin_block(grid, feature, edges[feature], hints[feature], lanes, first, last)
+        for place in range(len(grid.numbers)):
+            feature, lanes = (
+                grid.numbers[place],
+                by_row[place // LANES, first * LANES + place % LANES :],
+            )
+            _bin_block(grid, feature, edges[feature], hints[feature], lanes, first, last)
 
 
 @inlined

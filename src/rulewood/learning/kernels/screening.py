@@ -53,12 +53,12 @@ _PART = _CELLS + LANES
 
 
 @inlined
-def _rank(grid: Grid, block: int, rows: Array, work: Array, bins: Array) -> None:
+def _rank(grid: Grid, features: Array, rows: Array, work: Array, bins: Array) -> None:
     """Give each value the bin of its rank, from 1. The rows are laid out twice, so that every
     shift of them sets each against one other."""
     cells = len(rows) * LANES
-    for feature in range(block * LANES, min((block + 1) * LANES, len(grid.levels))):
-        column, own = column_of(grid, feature), work[_VALUES + feature % LANES :]
+    for lane in range(len(features)):
+        column, own = column_of(grid, features[lane]), work[_VALUES + lane :]
         for index in range(len(rows)):
             own[index * LANES] = value_at(column, rows[index])
     again = work[_VALUES + cells :]
@@ -181,16 +181,15 @@ def _walk(
 
 
 @inlined
-def _mark_mixed(grid: Grid, block: int, work: Array) -> int:
-    """Prepare for a block, and count the bins of the number that has most, if any."""
+def _mark_mixed(grid: Grid, features: Array, work: Array) -> int:
+    """Prepare for a block of features, and count the bins of the one that has most."""
     clear(work[_MIXED : _MIXED + _CELLS])
     most = 0
-    for feature in range(block * LANES, min((block + 1) * LANES, len(grid.levels))):
-        count = 0 if grid.levels[feature] else grid.bin_count[feature]
-        for found in range(1, count + 1):
-            is_mixed = grid.lowest[feature, found] < grid.highest[feature, found]
-            work[_MIXED + found * LANES + feature % LANES] = is_mixed
-        most = max(most, count)
+    for lane in range(len(features)):
+        lowest, highest = grid.lowest[features[lane]], grid.highest[features[lane]]
+        most = max(most, grid.bin_count[features[lane]])
+        for found in range(1, most + 1):
+            work[_MIXED + found * LANES + lane] = lowest[found] < highest[found]
     return most
 
 
@@ -204,6 +203,7 @@ def _screen_node(
     found: Array,
 ) -> None:
     (work, words, bins), by_row, total = scratch, grid.bins_by_row[block], at.tally[WEIGHT]
+    features = grid.numbers[block * LANES : (block + 1) * LANES]
     lightest = math.inf if len(at.labels.weights) else 0.5  # halved, to allow for rounding
     for weight in at.labels.weights[at.start : at.start + len(at.rows)]:
         lightest = _lesser(lightest, weight / 2)
@@ -221,18 +221,17 @@ def _screen_node(
             for index in range(len(rows)):
                 words[index] = by_row[rows[index]]
         else:
-            _rank(grid, block, rows, work, bins)
+            _rank(grid, features, rows, work, bins)
         _add_rows(work, bins, at.labels, start, start + len(rows), at.tally[FIRST] / total)
     for side in range(2):  # the missing values go left and then, once cleared, right
         _walk(work, cells, at.tally, at.rules.criterion, lightest, least, by_class, binned)
         missing = 0.0
-        for lane in range(found.shape[1]):
-            if grid.levels[block * LANES + lane] == 0:
-                gain = work[_RUNNING_GAIN + cells + lane]
-                bound = max(gain, work[_RUNNING_BOUND + cells + lane]) if binned else gain
-                found[0, lane] = max(bound, found[0, lane]) if side else bound
-                found[1, lane] = max(gain, found[1, lane])
-                missing += work[_WEIGHT + lane]
+        for lane in range(len(features)):
+            gain, feature = work[_RUNNING_GAIN + cells + lane], features[lane]
+            bound = max(gain, work[_RUNNING_BOUND + cells + lane]) if binned else gain
+            found[0, feature] = max(bound, found[0, feature]) if side else bound
+            found[1, feature] = max(gain, found[1, feature])
+            missing += work[_WEIGHT + lane]
         if missing == 0:
             return
         for part in range(first_sum, end_of_sums, _PART):
@@ -263,13 +262,8 @@ def screen(
         clear(work[part : part + LANES])
     clear(work[_VALUES : _VALUES + 2 * _MOST_RANKED * LANES])
     for block in range(first // count, (last - 1) // count + 1):
-        bin_count, own = (
-            _mark_mixed(grid, block, work),
-            found[:, block * LANES : (block + 1) * LANES],
-        )
-        if bin_count == 0:
-            continue
+        bin_count = _mark_mixed(grid, grid.numbers[block * LANES : (block + 1) * LANES], work)
         for node in range(max(first - block * count, 0), min(last - block * count, count)):
             start, end = batch.starts[node], batch.ends[node]
             at = NodeSearch(batch.rows[start:end], labels, start, tallies[node], rules, 0.0, 0.0)
-            _screen_node(grid, block, bin_count, at, scratch, own[:, :, node])
+            _screen_node(grid, block, bin_count, at, scratch, found[:, :, node])
