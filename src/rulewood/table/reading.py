@@ -76,7 +76,10 @@ def file_table(
 ) -> Table:
     """The wanted columns of a file, as `load_table` describes."""
     on_note = _once(on_note)
-    sheet = _renamed(open_sheet(file), [*inputs, *targets], on_note)
+    asked = [*inputs, *targets]
+    keys = set(map(lookalike_key, asked))
+    sheet = open_sheet(file, lambda name: wanted(name) or lookalike_key(name) in keys)
+    sheet = _renamed(sheet, asked, on_note)
     names = [name for name in sheet.names if wanted(name)]
     needed = () if every_row else targets
     columns, rows = _read_whole(sheet, names, inputs, categorical, needed, on_note)

@@ -109,9 +109,8 @@ def _grids(
             open_row += block
         else:
             block = open_row + block
-            grid, open_row = None, b""
-            if separator != ALIGNED:
-                grid = regular_grid(block, separator, [pl.String()] * width)
+            open_row = b""
+            grid = None if separator == ALIGNED else regular_grid(block, separator, width)
             if grid is None:
                 grid, open_row = _irregular(block, separator, width, row, header, file)
             if len(grid.rows):

@@ -1,7 +1,7 @@
 """Blocks of a CSV file that Polars can be trusted with, and quick checks of their bytes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,22 +16,22 @@ _PIECE = 1 << 17
 _ODD = b"\x1f(x\xef\r\n"  # the first bytes of gzip, zstd, zlib, a BOM and a blank line
 
 
-def regular_grid(block: bytes, separator: str, dtypes: list[pl.DataType]) -> Grid | None:
-    """The block as Polars reads it, if it is plain enough for that to be beyond doubt.
+def regular_grid(block: bytes, separator: str, width: int) -> Grid | None:
+    """The block as Polars reads its text, if it is plain enough for that to be beyond doubt.
 
     Its rows are numbered from 0.
     """
     # Polars judges the width, and whether the bytes are compressed, by the start of a block.
-    first = block[: block.find(b"\n")]
-    if first.count(separator.encode()) == len(dtypes) - 1 and block[0] not in _ODD:
+    first, dtypes = block[: block.find(b"\n")], [pl.String()] * width
+    if first.count(separator.encode()) == width - 1 and block[0] not in _ODD:
         return regular_body(block, block, 0, separator, dtypes)
-    block = (separator * (len(dtypes) - 1) + "\n").encode() + block
+    block = (separator * (width - 1) + "\n").encode() + block
     grid = regular_body(block, block, 0, separator, dtypes)
     return grid and Grid(grid.cells[1:], grid.rows[:-1], grid.widths[1:])
 
 
 def regular_body(
-    content: Bytes, source: Any, head: int, separator: str, dtypes: list[pl.DataType]
+    content: Bytes, source: Any, head: int, separator: str, dtypes: Sequence[pl.DataType]
 ) -> Grid | None:
     """The same for what follows the first `head` lines. Polars reads the bytes from `source`."""
     if re.search(rb"\r[^\n]", content[: 1 << 17]):
@@ -87,11 +87,12 @@ def _checked_lines(block: Bytes, separator: str) -> int:
 def has_leading_zero(block: Bytes, separator: str) -> bool:
     """Whether a cell may be like `007`, which Polars would read as 7."""
     for codes in _pieces(block, 2):
-        found = (codes[1:-1] == ord("0")) & (codes[2:] >= ord("0"))
-        if separator == ",":  # which comes after spaces and quotes, so one comparison does
-            found &= codes[:-2] <= ord(",")
+        before, after = codes[:-2], codes[2:]
+        if separator == ",":  # it comes between spaces and digits, which spares two comparisons
+            found = (before <= ord(",")) & (after >= ord("0"))
         else:
-            found &= (codes[:-2] <= ord('"')) | (codes[:-2] == ord(separator))
+            found = ((before <= ord('"')) | (before == ord(separator))) & (after - ord("0") < 10)
+        found &= codes[1:-1] == ord("0")
         if found.any() and _zero_code(separator).search(codes.tobytes() + b"\n"):
             return True
     return bool(_zero_code(separator).match(b"\n" + block[:64] + b"\n"))

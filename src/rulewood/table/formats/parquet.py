@@ -36,9 +36,8 @@ def parquet_sheet(file: TableFile, wanted: Callable[[str], bool] | None = None) 
         raise no_rows(file, has_header=bool(names))
 
     def batches() -> Iterator[Batch]:
-        read = [at for at, it in enumerate(names) if not wanted or file.columns or wanted(it)] or [
-            0
-        ]
+        read = [at for at, it in enumerate(names) if not wanted or file.columns or wanted(it)]
+        read = read or [0]
         step = max(BATCH_CELLS * (4 if wanted else 1) // len(read), 1000)
         first = step // 16 if wanted else step  # which is read again to learn a column's type
         for start, end in pairwise([0, *range(first, height, step), height]):

@@ -16,32 +16,35 @@ from rulewood.table.frames.from_python import (
 )
 from rulewood.table.frames.text_codes import text_codes
 
+_WIDE = pl.Int128, pl.UInt128
+_SHORT = 2_000  # rows, below which Python codes text before Polars has started
+
 
 def polars_column(name: str, series: pl.Series, place: Place) -> Column:
     """A column from a Series. Numbers in one chunk and without nulls are not copied."""
-    series, dtype = series.alias(""), series.dtype  # Polars takes a name like ^a.*$ for a pattern
-    if dtype.is_float():
+    dtype = series.dtype
+    if dtype.is_float() or (dtype.is_integer() and dtype not in _WIDE and not series.null_count()):
         return array_column(name, series.to_numpy(), place)
+    series = series.alias("")  # Polars takes a name like ^a.*$ for a pattern
+    is_text = dtype in (pl.String, pl.Categorical)
     if dtype == pl.Null:
         return empty_column(name, len(series))
-    if polars_lost_its_threads() and (series.null_count() or not dtype.is_integer()):
+    if (is_text and len(series) < _SHORT) or polars_lost_its_threads():
         order = tuple(dtype.categories) if isinstance(dtype, pl.Enum) else None
         return evolve(
             cells_column(name, series.to_list(), place), order=order, is_ordered=bool(order)
         )
-    if dtype == pl.String or dtype == pl.Categorical:
+    if is_text:
         return _text(name, series)
     if isinstance(dtype, pl.Enum):
         categories = cells_column(name, list(dtype.categories), frame_place)
         return evolve(coded_column(categories, _codes(series)), is_ordered=True)
-    if dtype in (pl.Object, pl.Int128, pl.UInt128) or dtype.is_decimal():
+    if dtype in (pl.Object, *_WIDE) or dtype.is_decimal():
         return cells_column(name, series.to_list(), place)
     if dtype == pl.Date or dtype == pl.Datetime:
         return evolve(polars_column(name, series.dt.date().to_physical(), place), kind="date")
     if not (dtype.is_integer() or dtype == pl.Boolean):
         raise unsupported(name, f"values of type {dtype}")
-    if not series.null_count():
-        return array_column(name, series.to_numpy(), place)
     filled = series.fill_null(False if dtype == pl.Boolean else 0)
     return array_column(name, filled.to_numpy(), place, series.is_null().to_numpy())
 

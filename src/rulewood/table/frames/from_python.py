@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date
 from numbers import Integral, Number
 from typing import Any
@@ -58,8 +59,13 @@ def array_column(
 def cells_column(name: str, cells: Sequence[Any], place: Place) -> Column:
     """A column from Python values, which must be of one kind apart from the missing ones."""
     types = set(map(type, cells))
-    if types == {float}:
-        return Column(name, "number", np.array(cells, np.float64))
+    if types in ({float}, {float, type(None)}):
+        floats = np.array(cells, np.float64)
+        if types == {float} or not np.isnan(floats).all():
+            return Column(name, "number", floats)
+    if types == {int}:
+        with suppress(OverflowError):
+            return Column(name, "number", np.array(cells, np.int64))
     if not types <= {str, type(None)}:
         cells = _without_stand_ins(cells, types)
         types = set(map(type, cells))
