@@ -177,6 +177,16 @@ def test_everything_works_at_5000_levels(walker):
     assert rw.score(rw.recount(tree, data, target="y"), data, target="y").accuracy == 1
 
 
+def test_batches_that_are_each_too_small_for_a_kernel_add_up_to_one():
+    program = (
+        "import sys, numpy as np, rulewood as rw\n"
+        "tree, rows = rw.parse('if x > 0 then 1 else 0'), {'x': np.zeros(500_000)}\n"
+        "for _ in range(8): rw.predict(tree, rows); print(int('numba' in sys.modules), end='')"
+    )
+    ran = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert ran.stdout.startswith("0") and ran.stdout.endswith("1"), ran.stderr
+
+
 def test_small_work_imports_nothing_heavy():
     script = """if True:
         import sys, rulewood as rw

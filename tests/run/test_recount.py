@@ -11,7 +11,7 @@ from random_trees import random_rows, random_tree
 import rulewood as rw
 from rulewood.run.engine import blend
 from rulewood.run.labelled import labelled
-from rulewood.run.recount import stale_counts
+from rulewood.run.staleness import stale_counts
 
 TEXT = """\
 # Who passes.
@@ -214,5 +214,5 @@ def test_shares_that_go_against_an_asserted_order_are_warned_of():
     )
     x = [0] * 4 + [1] * 4 + [2]
     tree = rw.recount(tree, {"x": x, "t": [*["good"] * 7, "bad", "bad"]}, on_note=pytest.fail)
-    with pytest.warns(rw.RulewoodWarning, match="share of good no longer only falls with `x`"):
+    with pytest.warns(rw.RulewoodWarning, match="share of bad no longer only rises with `x`"):
         rw.recount(tree, {"x": x, "t": ["bad", *["good"] * 7, "bad"]})

@@ -1,6 +1,6 @@
 """Rows whose outcome is known, for counting, scoring and pruning."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -59,29 +59,11 @@ def labelled(
     targets = named_targets(tree, target)
     closed = bool(tree.targets or tree.outcome) and not new_classes
     expected = {it.name: target_input(it, closed) for it in targets}
-    table = known_table(tree, data, targets, expected, weight, extra, columns, on_note)
+    table = table_with(tree, data, expected, weight, extra, columns=columns, on_note=on_note)
+    table = validated(tree, with_targets(table, targets, on_note))  # the others break nothing
     for wanted in expected.values():
         require_counted(tree, table, wanted)
     return with_outcomes(table, targets, weight, on_note)
-
-
-def labelled_apart(
-    tree: Tree,
-    data: Any,
-    target: str | Sequence[str] | None,
-    weight: str | None,
-    columns: Sequence[str] | None,
-    on_note: OnNote | None,
-) -> Iterator[Labelled]:
-    """For each target, the rows that have it, whether or not they have the others."""
-    targets = named_targets(tree, target)
-    is_alone, closed = len(targets) == 1, bool(tree.targets or tree.outcome)
-    expected = {it.name: target_input(it, closed) for it in targets}
-    table = _loaded_with(tree, data, list(expected), expected, weight, (), columns, on_note)
-    for it in targets:
-        own = validated(tree, with_targets(table, [it], on_note, among_others=not is_alone))
-        require_counted(tree, own, expected[it.name])
-        yield with_outcomes(own, [it if is_alone else evolve(it, weights=())], weight, on_note)
 
 
 def require_counted(tree: Tree, table: Table, wanted: Input) -> None:
@@ -106,35 +88,18 @@ def _require_decisions(table: Table, wanted: Input) -> None:
         ) from None
 
 
-def known_table(
+def table_with(
     tree: Tree,
     data: Any,
-    targets: Sequence[Target],
-    typed: Mapping[str, Input],
+    expected: Mapping[str, Input],
     weight: str | None,
-    extra: Iterable[str] | bool,
-    columns: Sequence[str] | None,
-    on_note: OnNote | None,
+    extra: Iterable[str] | bool = (),
+    **options: Any,
 ) -> Table:
-    """Like `table_for`, but rows without a target are dropped first, so they break nothing."""
-    names = [it.name for it in targets]
-    table = _loaded_with(tree, data, names, typed, weight, extra, columns, on_note)
-    return validated(tree, with_targets(table, targets, on_note))
-
-
-def _loaded_with(
-    tree: Tree,
-    data: Any,
-    names: Sequence[str],
-    typed: Mapping[str, Input],
-    weight: str | None,
-    extra: Iterable[str] | bool,
-    columns: Sequence[str] | None,
-    on_note: OnNote | None,
-) -> Table:
+    """The inputs, the `expected` targets, the weight and the `extra` columns, unchecked."""
     weights = [] if weight is None else [column_name(weight)]
-    kept = extra is True or [*names, *weights, *(extra or ())]
-    return loaded(tree, data, kept, typed, columns=columns, targets=names, on_note=on_note)
+    kept = extra is True or [*expected, *weights, *(extra or ())]
+    return loaded(tree, data, kept, expected, targets=list(expected), **options)
 
 
 def named_targets(

@@ -1,28 +1,26 @@
 """Fresh counts from data."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from math import isclose
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from attrs import evolve
-from toolz import concat
 
-from rulewood.errors import RulewoodError
 from rulewood.notes import OnNote, notifier
 from rulewood.run.engine.blend import blends, spread
 from rulewood.run.engine.routing import reach
+from rulewood.run.inputs import validated
 from rulewood.run.labelled import (
     Labelled,
     class_factors,
     column_name,
-    labelled,
-    labelled_apart,
     named_targets,
     note_left_out,
     require_counted,
+    table_with,
     target_input,
+    with_outcomes,
+    with_targets,
 )
 from rulewood.run.outcomes import class_codes, outcomes_key, with_new_classes
 from rulewood.run.sums import class_weights, moments
@@ -34,10 +32,20 @@ from rulewood.tree.declarations import Target
 from rulewood.tree.index import index_of
 from rulewood.tree.nodes import Leaf, Node, Tree, as_tree, leaves
 from rulewood.tree.tallies import Tally
-from rulewood.tree.values import sort_key, value_key
+from rulewood.tree.values import sort_key
 from rulewood.tree.walks import with_leaves
 
 Brackets = tuple[Counts, ...]
+
+
+class Observed(NamedTuple):
+    """Data with outcomes, wherever it lives, and how to read it."""
+
+    data: Any
+    target: str | Sequence[str] | None
+    weight: str | None
+    columns: Sequence[str] | None
+    on_note: OnNote | None
 
 
 def recount(
@@ -59,7 +67,7 @@ def recount(
     rows there are, which is how ID3 and C4.5 count.
     """
     tree, count = as_tree(tree), blended_counts_in if blends(missing) else counts_in
-    counts = count(tree, data, target, weight, columns, on_note)
+    counts = count(tree, Observed(data, target, weight, columns, on_note))
     counted = [
         evolve(leaf, counts=brackets) if isinstance(leaf, Leaf) else leaf
         for leaf, brackets in zip(leaves(tree), counts, strict=True)
@@ -73,15 +81,9 @@ def recount(
     return fresh
 
 
-def counts_in(
-    tree: Tree,
-    data: Any,
-    target: str | Sequence[str] | None,
-    weight: str | None,
-    columns: Sequence[str] | None,
-    on_note: OnNote | None,
-) -> list[Brackets]:
-    """For each of `leaves(tree)`, a bracket per target, from data wherever it lives."""
+def counts_in(tree: Tree, observed: Observed) -> list[Brackets]:
+    """For each of `leaves(tree)`, a bracket per target."""
+    data, target, weight, columns, on_note = observed
     targets, reached, size = named_targets(tree, target), Reached(tree), len(index_of(tree).leaves)
     expected = {it.name: target_input(it, bool(tree.targets or tree.outcome)) for it in targets}
     asked = [Number(it.name) if it.classes is None else outcomes_key(it.name) for it in targets]
@@ -121,17 +123,19 @@ def counts_in(
     return _brackets(tree, *zip(*map(tallies, targets, asked), strict=True))
 
 
-def blended_counts_in(
-    tree: Tree,
-    data: Any,
-    target: str | Sequence[str] | None,
-    weight: str | None,
-    columns: Sequence[str] | None,
-    on_note: OnNote | None,
-) -> list[Brackets]:
+def blended_counts_in(tree: Tree, observed: Observed) -> list[Brackets]:
     """The same with blending, which needs the rows in memory."""
-    each = labelled_apart(tree, data, target, weight, columns, on_note)
-    return list(zip(*[concat(fresh_counts(tree, rows, True)) for rows in each], strict=True))
+    data, target, weight, columns, on_note = observed
+    targets, each = named_targets(tree, target), []
+    expected = {it.name: target_input(it, bool(tree.targets or tree.outcome)) for it in targets}
+    table = table_with(tree, data, expected, weight, columns=columns, on_note=on_note)
+    several = len(targets) > 1
+    for it in targets:
+        own = validated(tree, with_targets(table, [it], on_note, among_others=several))
+        require_counted(tree, own, expected[it.name])
+        rows = with_outcomes(own, [evolve(it, weights=()) if several else it], weight, on_note)
+        each.append([only for (only,) in fresh_counts(tree, rows, blend=True)])
+    return list(zip(*each, strict=True))
 
 
 def fresh_counts(tree: Tree, rows: Labelled, blend: bool = False) -> list[Brackets]:
@@ -173,59 +177,7 @@ def fresh_tallies(tree: Tree, rows: Labelled, blend: bool = False) -> list[list[
     ]
 
 
-def stale_in(
-    tree: Tree,
-    data: Any,
-    target: str | Sequence[str] | None,
-    weight: str | None,
-    columns: Sequence[str] | None,
-    on_note: OnNote | None,
-) -> dict[int, Brackets]:
-    """`stale_counts`, for data wherever it lives. Only a `Table` is tried in the other ways."""
-    found = [_stale_among(tree, counts_in(tree, data, target, weight, columns, on_note))]
-    if found[0] and isinstance(data, Table):
-        blended = blended_counts_in(tree, data, target, weight, None, lambda _: None)
-        found.append(_stale_among(tree, blended))
-        if len(blended[0]) > 1:
-            with suppress(RulewoodError):  # learners count the rows that have every target, if any
-                rows = labelled(tree, data, target=target, weight=weight, on_note=lambda _: None)
-                found.append(stale_counts(tree, rows))
-    return min(found, key=len)
-
-
-def stale_counts(tree: Tree, rows: Labelled) -> dict[int, Brackets]:
-    """Fresh brackets, by leaf index, for the leaves whose written counts differ from the data's.
-
-    The text does not say how rows with missing values were counted, so the closer way is taken.
-    """
-    by_rules = _stale_among(tree, fresh_counts(tree, rows))
-    return by_rules and min(by_rules, _stale_among(tree, fresh_counts(tree, rows, True)), key=len)
-
-
-def _stale_among(tree: Tree, counts: Sequence[Brackets]) -> dict[int, Brackets]:
-    """Those of the fresh brackets, by leaf index, that differ from the written ones."""
-    return {
-        index: fresh
-        for index, (leaf, fresh) in enumerate(zip(leaves(tree), counts, strict=True))
-        if isinstance(leaf, Leaf) and not all(map(_agree, leaf.counts, fresh))
-    }
-
-
 def _tally(target: Target, sums: list[float]) -> Tally:
     if target.classes is None:
         return Tally(sums[0], {}, *sums[1:])
     return Tally(sum(sums), dict(zip(target.classes, sums, strict=True)))
-
-
-def _agree(written: Counts, fresh: Counts) -> bool:
-    """Equal but for rounding to 6 digits, which whole counts never had."""
-    old, new = ({value_key(label): n for label, n in counts} for counts in (written, fresh))
-    if "n" in old and "sd" not in old and new.keys() == {"n", "sd"}:
-        del new["sd"]
-    if old.keys() == new.keys() == {"n", "sd"} and isclose(old["sd"], new["sd"], rel_tol=1e-2):
-        old["sd"] = new["sd"]  # a pruned leaf's sd comes from the rounded means that it replaced
-    pairs = [(old.get(key, 0), new.get(key, 0)) for key in old | new]
-    return all(
-        a == b if a % 1 == b % 1 == 0 else isclose(a, b, rel_tol=2e-5, abs_tol=1e-9)
-        for a, b in pairs
-    )

@@ -43,7 +43,8 @@ from rulewood.learning.update.shares import Shares
 from rulewood.notes import Note, OnNote, notifier
 from rulewood.run.engine.routing import reach
 from rulewood.run.labelled import Labelled, named_targets, with_outcomes
-from rulewood.run.recount import fresh_counts, stale_counts
+from rulewood.run.recount import fresh_counts
+from rulewood.run.staleness import stale_counts
 from rulewood.run.tallying.engines import engine_of
 from rulewood.text.mistakes import require_runnable
 from rulewood.text.parser import located

@@ -15,8 +15,9 @@ from rulewood.reason.wording import clipped, finding
 from rulewood.run.labelled import named_targets, target_input
 from rulewood.run.measures import counted_hits
 from rulewood.run.purpose import leaf_decisions, standing_in
-from rulewood.run.recount import stale_in
+from rulewood.run.recount import Observed
 from rulewood.run.score import baseline_hits, hits_in
+from rulewood.run.staleness import stale_in
 from rulewood.run.tallying.in_memory import require_columns
 from rulewood.run.tallying.questions import Held, Question, Reached
 from rulewood.run.tallying.sources import stays_put, tallied
@@ -231,7 +232,7 @@ def _stale(
     notify: OnNote,
 ) -> Iterator[Finding]:
     """One finding for all the leaves, since one `recount` mends them all."""
-    if not (stale := stale_in(lenient, data, target, weight, columns, notify)):
+    if not (stale := stale_in(lenient, Observed(data, target, weight, columns, notify))):
         return
     every = leaves(tree)
 
