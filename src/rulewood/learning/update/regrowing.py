@@ -67,9 +67,8 @@ def _sites(by_node: RowsByNode, nodes: list[Site], trial: bool) -> list[Site]:
     splits = [site for site in nodes if _errs_in_several_branches(by_node, site.at)]
     if trial:
         splits = [site.sampled(by_node, _ROWS_FOR_A_TEST) for site in splits]
-    above = [
-        it for mistakes in mistakes_of(by_node) for it in insertions(by_node, mistakes, splits)
-    ]
+    hosts = [site for site in splits if not (trial and _is_slight(by_node, site.at))]
+    above = [it for wrong in mistakes_of(by_node) for it in insertions(by_node, wrong, hosts)]
     inner = [it for it in (*splits, *above) if it.at == 0 or not _takes_from_pins(by_node, it)]
     inner = [it.sampled(by_node, _ROWS_FOR_A_TRIAL) if trial else it for it in inner]
     return [
@@ -84,6 +83,11 @@ def _sites(by_node: RowsByNode, nodes: list[Site], trial: bool) -> list[Site]:
 def _errs_in_several_branches(by_node: RowsByNode, at: int) -> bool:
     """Otherwise whatever can be grown here can be grown in the one branch."""
     return sum(by_node.wrong_rows(child) > 0 for child in by_node.index.children[at]) > 1
+
+
+def _is_slight(by_node: RowsByNode, at: int) -> bool:
+    """A test above so little does no more than growing it anew, or growing in its leaves."""
+    return by_node.tests_under(at) <= 2 and 10 * len(by_node.rows(at)) < len(by_node.losses)
 
 
 def _takes_from_pins(by_node: RowsByNode, site: Site) -> bool:
