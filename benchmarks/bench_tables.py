@@ -44,21 +44,30 @@ def peak_megabytes(*words):
 
 def reading(frame, folder):
     path = folder / "clean.csv"
-    cases = {
-        "a clean CSV of 1,000,000 x 10": (frame, {}, 1.5),
-        "the same, numbers only": (frame.select(pl.selectors.numeric()), {}, 1.5),
-        "the same, text in quotes": (frame, {"quote_style": "non_numeric"}, 1.5),
-        "the same, semicolons and decimal commas": (
-            frame,
-            {"separator": ";", "decimal_comma": True},
-            None,
+    some_missing = frame.with_columns(pl.when(pl.col("i0") % 17 > 0).then(pl.col("f0", "f1", "i1")))
+    seconds = pl.duration(seconds=pl.int_range(pl.len()) * 37)
+    timed_rows = frame.head(200_000).with_columns(at=pl.datetime(2020, 1, 1) + seconds)
+    wide = pl.from_numpy(np.random.default_rng(0).normal(size=(1000, 2000)).round(4))
+    german = {"separator": ";", "decimal_comma": True}
+    cases = [  # with the options to write the file, and those that Polars needs to read it
+        ("a clean CSV of 1,000,000 x 10", frame, {}, {}),
+        ("the same, numbers only", frame.select(pl.selectors.numeric()), {}, {}),
+        ("the same, text in quotes", frame, {"quote_style": "non_numeric"}, {}),
+        ("the same, semicolons and decimal commas", frame, german, german),
+        (
+            "the same, NA in three columns",
+            some_missing,
+            {"null_value": "NA"},
+            {"null_values": "NA"},
         ),
-    }
-    for work, (data, options, limit) in cases.items():
-        data.write_csv(path, **options)
-        options.pop("quote_style", None)
+        ("200,000 x 11, with timestamps", timed_rows, {}, {"try_parse_dates": True}),
+        ("1,000 x 2,000", wide, {}, {}),
+    ]
+    for number, (work, data, written, options) in enumerate(cases):
+        data.write_csv(path, **written)
         ours = best_time(lambda: rw.read_table(path))
         theirs = best_time(lambda options=options: pl.read_csv(path, **options))
+        limit = 1.5 if number < 3 else None
         yield within(f"`read_table`, {work}", ours, "`polars.read_csv`", theirs, limit)
     for form, height in ("parquet", 1_000_000), ("ndjson", 200_000), ("excel", 20_000):
         path = folder / f"data.{'xlsx' if form == 'excel' else form}"

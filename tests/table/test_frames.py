@@ -164,3 +164,9 @@ def test_too_many_categories_are_refused_for_learning_only():
     assert load_table(repeated).height == len(ids) + 1
     with pytest.raises(rw.RulewoodError, match=r"`x` has 1,000,001 categories.*--ignore"):
         load_table(repeated, targets=["y"])
+
+
+def test_a_date_that_rules_cannot_spell_is_refused_where_it_would_be_shown():
+    data = {"x": [1], "y": ["a"], "day": np.array(["20000-01-01"], "M8[D]")}
+    with pytest.raises(rw.RulewoodError, match="`day` holds the date 20000-01-01"):
+        rw.score(rw.parse("if x > 0 then a else b"), data, target="y", by="day")

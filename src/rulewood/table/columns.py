@@ -55,7 +55,14 @@ class Column:
         """The literal that one entry of `values` stands for."""
         if self.kind in ("text", "boolean"):
             return self.levels[stored]
-        return date.fromordinal(int(stored) + EPOCH) if self.kind == "date" else literal(stored)
+        if self.kind != "date":
+            return literal(stored)
+        if not 1 <= int(stored) + EPOCH <= date.max.toordinal():
+            raise RulewoodError(
+                f"column `{self.name}` holds the date {np.datetime64(int(stored), 'D')}, but rules "
+                "have only the years 1 to 9999. Correct it, or make it missing."
+            )
+        return date.fromordinal(int(stored) + EPOCH)
 
     def take(self, rows: NDArray[Any]) -> "Column":
         """The rows picked by a mask or by indices."""
