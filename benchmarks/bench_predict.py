@@ -73,15 +73,14 @@ def beside_onnx(frame, labels):
         }.items():
             ours = quick(partial(rw.predict, tree, data, columns=NAMES))
             yield faster(f"predict, 1,000,000 x 20 {dtype}, depth 8, {form}", ours, *peer, 4)
-        estimator = TreeClassifier(algorithm="cart", max_depth=8).fit(
-            rows[:FITTED], labels[:FITTED]
-        )
-        ours = quick(partial(estimator.predict, rows))
-        yield faster("the same by rows, our estimator with its own tree of depth 8", ours, *peer, 4)
+        for form, data in ("NumPy", rows), ("pandas", pd.DataFrame(columns, columns=NAMES)):
+            estimator = TreeClassifier(algorithm="cart", max_depth=8).fit(data[:FITTED], labels[:FITTED])
+            ours = quick(partial(estimator.predict, data))
+            yield faster(f"our estimator, its own tree of depth 8, {dtype}, {form}", ours, *peer, 4)
         model = DecisionTreeClassifier().fit(rows[:FITTED], labels[:FITTED])
         tree = rw.from_sklearn(model, feature_names=NAMES)
         ours = quick(partial(rw.predict, tree, rows, columns=NAMES))
-        work = f"the same by rows, {model.get_n_leaves():,} leaves"
+        work = f"predict, {dtype}, NumPy by rows, {model.get_n_leaves():,} leaves"
         yield faster(work, ours, "ONNX Runtime", onnx_time(model, rows), 4)
 
 

@@ -98,7 +98,8 @@ class Relation(ABC):
 
 class DuckDBRelation(Relation):
     label, dialect_name, refusal = "the DuckDB relation", "duckdb", "ERROR"
-    distinct = "LIST_SLICE(MAP_KEYS(HISTOGRAM({0}) FILTER (WHERE {1})), 1, 1000)"
+    # With HISTOGRAM, DuckDB would scan the table a second time.
+    distinct = "LIST_SLICE(LIST_DISTINCT(LIST({0}) FILTER (WHERE {1})), 1, 1000)"
     chance = "HASH(HASH(ROW_NUMBER() OVER (), {})) / 18446744073709551616e0"
 
     def _types(self) -> Sequence[tuple[str, Any]]:
