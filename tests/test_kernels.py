@@ -4,6 +4,8 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
+import time
 import tomllib
 import zipfile
 from importlib.metadata import packages_distributions
@@ -14,6 +16,7 @@ from hatchling.builders.wheel import WheelBuilder
 from packaging.requirements import Requirement
 
 import rulewood
+from rulewood.kernels import in_parallel
 
 ROOT = Path(__file__).parent.parent
 EVERY_KERNEL = """
@@ -176,3 +179,14 @@ def test_a_kernel_is_compiled_again_when_a_constant_of_another_file_changes(tmp_
     for factor in 2, 30:
         (tmp_path / "factor.py").write_text(f"FACTOR = {factor}")
         assert python("import scaled", PYTHONPATH=str(tmp_path)).stdout == f"{7 * factor}\n"
+
+
+def test_parallel_work_fails_as_its_first_item_does():
+    second_failed = threading.Event()
+
+    def fail(number):
+        second_failed.set() if number else (second_failed.wait(5), time.sleep(0.05))
+        raise ValueError(number)
+
+    with pytest.raises(ValueError, match="0"):
+        in_parallel(fail, range(2), threads=2)

@@ -188,10 +188,10 @@ def thread_count() -> int:
 def in_parallel(
     work: Callable[[Item], Result], items: Iterable[Item], threads: int = 0
 ) -> list[Result]:
-    """`[work(item) for item in items]`, on all cores. The calling thread takes its share."""
+    """`[work(item) for item in items]`, on all cores, with the error of the first that fails."""
     jobs = list(enumerate(items))[::-1]
     results: list[Any] = [None] * len(jobs)
-    failures: list[BaseException] = []
+    failures: dict[int, BaseException] = {}
 
     def drain() -> None:
         while not failures:
@@ -202,7 +202,7 @@ def in_parallel(
             try:
                 results[index] = work(item)
             except BaseException as failure:  # Ctrl-C too: the other threads must stop
-                failures.append(failure)
+                failures[index] = failure
 
     helpers = [
         threading.Thread(target=drain, daemon=True)
@@ -214,5 +214,5 @@ def in_parallel(
     for helper in helpers:
         helper.join()
     if failures:
-        raise failures[0]
+        raise failures[min(failures)]
     return results

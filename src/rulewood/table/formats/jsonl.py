@@ -8,8 +8,10 @@ import numpy as np
 import polars as pl
 from attrs import evolve
 from numpy.typing import NDArray
+from toolz import partition_all
 
 from rulewood.errors import RulewoodError
+from rulewood.kernels import in_parallel
 from rulewood.table.formats.file_bytes import decoded, line_blocks
 from rulewood.table.options import TableFile
 from rulewood.table.sheet import FAILURES, Batch, Sheet, cause, no_rows, typed_sheet
@@ -17,19 +19,23 @@ from rulewood.tree.values import Kind
 
 DEEPEST = 64  # Polars takes time with the cube of the depth
 _LONE_CR = re.compile(rb"\r(?!\n)")
-_KEPT_BLOCKS = 8  # a file of no more is not read a second time
+_KEPT_BLOCKS = 8  # in memory at once; a file of no more is not read a second time
 
 
 def jsonl_sheet(file: TableFile) -> Sheet:
     """Open a file, after one pass that finds the keys and types of all its lines."""
-    shapes, numeric, kept = [], set[str](), list[Batch]()
-    for block, rows, done in _blocks(file):
+
+    def surveyed(part: tuple[bytes, NDArray[np.int64], float]) -> tuple[Batch, set[str]]:
+        block, rows, done = part
         _require_shallow(block, rows, file)
         frame, block = _read(block, rows, None, file)
-        shapes.append(frame.clear())
-        numeric |= _keys_with_numbers(block, frame)
-        if len(kept) < _KEPT_BLOCKS:
-            kept.append(Batch(frame, rows, done))
+        return Batch(frame, rows, done), _keys_with_numbers(block, frame)
+
+    shapes, numeric, kept = [], set[str](), list[Batch]()
+    for parts in partition_all(_KEPT_BLOCKS, _blocks(file)):  # Polars finds types on one core
+        kept, keys = map(list, zip(*in_parallel(surveyed, parts), strict=True))
+        shapes += [batch.cells.clear() for batch in kept]
+        numeric.update(*keys)
     if not shapes or not any(shape.width for shape in shapes):
         raise no_rows(file)
     try:

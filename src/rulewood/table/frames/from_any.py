@@ -3,7 +3,6 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -123,15 +122,9 @@ def _table(
 ) -> Table:
     names = checked_names(labels)
     chosen = [pair for pair in zip(names, cells, strict=True) if wanted(pair[0])]
-
-    def converted(threads: int) -> Table:
-        columns = in_parallel(lambda pair: column_of(pair[0], pair[1], place), chosen, threads)
-        return Table({column.name: column for column in columns}, height, names, place)
-
-    if height >= _PARALLEL_ROWS:
-        with suppress(RulewoodError):  # one thread then finds the first column at fault
-            return converted(threads=0)
-    return converted(threads=1)
+    threads = 0 if height >= _PARALLEL_ROWS else 1
+    columns = in_parallel(lambda pair: column_of(pair[0], pair[1], place), chosen, threads)
+    return Table({column.name: column for column in columns}, height, names, place)
 
 
 def _lazy_table(lazy: Any, wanted: Wanted) -> Table:
