@@ -74,7 +74,9 @@ def beside_onnx(frame, labels):
             ours = quick(partial(rw.predict, tree, data, columns=NAMES))
             yield faster(f"predict, 1,000,000 x 20 {dtype}, depth 8, {form}", ours, *peer, 4)
         for form, data in ("NumPy", rows), ("pandas", pd.DataFrame(columns, columns=NAMES)):
-            estimator = TreeClassifier(algorithm="cart", max_depth=8).fit(data[:FITTED], labels[:FITTED])
+            estimator = TreeClassifier(algorithm="cart", max_depth=8).fit(
+                data[:FITTED], labels[:FITTED]
+            )
             ours = quick(partial(estimator.predict, data))
             yield faster(f"our estimator, its own tree of depth 8, {dtype}, {form}", ours, *peer, 4)
         model = DecisionTreeClassifier().fit(rows[:FITTED], labels[:FITTED])

@@ -30,6 +30,9 @@ def walk_table(
     sources, walk = sources_of(columns), compiled(_walk)
     width, stride = _in_place(sources)
     links = linked(steps, sources.addresses[:, 2] if width else cell_offsets(sources))
+    is_carried = answers.ndim == 1 and answers.itemsize == 8 and answers.dtype != object
+    if is_carried:  # an exit then gives its answer, and not a number to look that up by
+        links[steps.size :, 0] = answers.view(np.int64)
     is_sparse = width and len(sources.lines) > LANES * steps.depth  # most cells are never read
     layout = sources.addresses, sources.lines[:0] if is_sparse else sources.lines, width, stride
     ends = link_of(links, steps.start), link_of(links, steps.size)
@@ -39,9 +42,11 @@ def walk_table(
     size = max(min(share, _MOST_JOB // steps.depth), sources.block)
 
     def job(first: int) -> None:
-        exits = np.empty(min(size, height - first), np.intp)
+        part = found[first : first + size]
+        exits = part.view(np.int64) if is_carried else np.empty(len(part), np.int64)
         walk(layout, room_for(sources), ends, rounds, first, exits)
-        answers.take(exits, axis=0, out=found[first : first + size], mode="clip")
+        if not is_carried:
+            answers.take(exits, axis=0, out=part, mode="clip")
 
     in_parallel(job, range(0, height, size), threads)
     return found
