@@ -5,7 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from attrs import evolve
-from bench_reason import cold, learned, policy_text, with_one_subtree_cut
+from bench_reason import (
+    cold,
+    growth,
+    learned,
+    policy_text,
+    with_middle_rule_changed,
+    with_one_subtree_cut,
+)
 from harness import best_time, faster, process_time, timed, within
 
 import rulewood as rw
@@ -55,6 +62,14 @@ def chains():
         yield timed(f"`merge`, {rules:,} three-test rules", cold(merge, *map(rw.parse, texts)))
 
 
+def long_chains():
+    def two_edits(base):
+        merge(base, *(with_middle_rule_changed(base, share) for share in (0.4, 0.8)))
+
+    shapes = "single values", "three tests, and one ratio", "named conditions", "ratios"
+    yield from growth("merge", 50, [*shapes, "bands, each with an assert"], two_edits)
+
+
 def learned_trees():
     for size in 1_000, 10_000:
         base = learned(size)
@@ -82,5 +97,6 @@ def processes():
 
 def run():
     yield from chains()
+    yield from long_chains()
     yield from learned_trees()
     yield from processes()

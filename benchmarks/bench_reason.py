@@ -1,16 +1,20 @@
 """Checking, simplifying, listing and comparing rules, on synthetic policies and trees."""
 
 import random
+import re
 import tempfile
+import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from attrs import evolve
-from harness import best_time, faster, process_time, timed, within
+from harness import best_time, faster, process_time, time_once, timed, within
 
 import rulewood as rw
 from rulewood.cli.display.diff import as_text
 from rulewood.reason.diff.comparison import Comparison
+from rulewood.tree.walks import with_leaves
 
 FEATURES = 20
 
@@ -48,6 +52,84 @@ def ratios_text(rules, seed=0):
     return "\n".join([*lines, "else approve\n"])
 
 
+def chain(tests, declarations=(), named=False):
+    """A rule for each test, under some declarations."""
+    rng = random.Random(0)
+    rules = [
+        f"if {test} then {rng.choice(['refer', 'decline'])}" + f" as R{at}" * named
+        for at, test in enumerate(tests)
+    ]
+    head = ["target decision: {approve, refer, decline}", *declarations]
+    return "\n".join([*head, "\nelse ".join([*rules, "approve\n"])])
+
+
+def compound_tests(rules):
+    return re.findall("if (.*) then", policy_text(rules))
+
+
+def with_asserts(tests):
+    return chain(tests, [f"assert {test} implies decision != approve" for test in tests])
+
+
+def with_one_ratio(rules):
+    return policy_text(rules).replace(
+        "\nif ", "\nlet ratio = f0 / f1\nif ratio > 9 then refer\nelse if ", 1
+    )
+
+
+def with_named_conditions(rules):
+    lets = [f"let c{at} = {test}" for at, test in enumerate(compound_tests(rules))]
+    return chain([f"c{at}" for at in range(rules)], lets)
+
+
+SHAPES = {
+    "bands": lambda rules: chain(f"{10 * at} <= x < {10 * at + 10}" for at in range(rules)),
+    "single values": lambda rules: chain(f"x == {7 * at}" for at in range(rules)),
+    "categories and a limit": lambda rules: chain(
+        f"job in {{v{at}, w{at}}} and x > {at % 50}" for at in range(rules)
+    ),
+    "a feature for each named rule": lambda rules: chain(
+        (f"x{at} > {at}" for at in range(rules)), named=True
+    ),
+    "three tests": policy_text,
+    "three tests, and one ratio": with_one_ratio,
+    "named conditions": with_named_conditions,
+    "ratios": ratios_text,
+    "bands, each with an assert": lambda rules: with_asserts(
+        [f"{10 * at} <= x < {10 * at + 10}" for at in range(rules)]
+    ),
+    "three tests, each with an assert": lambda rules: with_asserts(compound_tests(rules)),
+}
+
+
+def growth(work, small, shapes, run=None):
+    """One run at a size and one at ten times that, for each shape."""
+    for shape in shapes:
+        times = []
+        for rules in 3, small, 10 * small:  # the first run imports what is needed
+            tree = rw.parse(SHAPES[shape](rules))
+            with warnings.catch_warnings(action="ignore"):
+                times.append(time_once(partial(run or getattr(rw, work), tree)))
+        yield within(
+            f"`{work}`, {10 * small:,} rules: {shape}", times[2], f"{small} rules", times[1]
+        )
+
+
+def with_middle_rule_changed(tree, share=0.5):
+    leaves = list(rw.leaves(tree))
+    leaves[int(share * len(leaves))] = rw.Leaf("approve")
+    return evolve(tree, root=with_leaves(tree.root, leaves))
+
+
+def long_chains():
+    rules = [shape for shape in SHAPES if "assert" not in shape]
+    yield from growth("check", 100, SHAPES)
+    yield from growth("simplify", 100, rules)
+    yield from growth("list_rules", 100, rules)
+    yield from growth("diff", 100, rules, lambda it: rw.diff(it, with_middle_rule_changed(it)))
+    yield from growth("cases", 20, ["bands", "three tests", "ratios"])
+
+
 def learned(leaves, seed=0):
     """A CART tree of about this many leaves, grown on noisy labels."""
     rng = np.random.default_rng(seed)
@@ -83,6 +165,8 @@ def policies():
         ):
             tree = rw.parse(policy_text(rules, narrow=narrow, named=named))
             yield timed(f"`check`, {rules:,} three-test rules, {kind}", cold(rw.check, tree), limit)
+    tree = rw.parse(with_one_ratio(200))
+    yield timed("`check`, 200 three-test rules, named, and one ratio", cold(rw.check, tree))
     text = policy_text(200)
     tree, lines = rw.parse(text), text.splitlines()
     yield timed("`simplify`, 200 rules", cold(rw.simplify, tree))
@@ -153,6 +237,7 @@ def processes():
 
 def run():
     yield from policies()
+    yield from long_chains()
     yield from formulas()
     yield from learned_trees()
     yield from processes()

@@ -1,6 +1,7 @@
 """Findings that the author has seen and accepted: `# rulewood: ignore[CODE]`, and `ignore=`."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -97,13 +98,31 @@ def _hides(tree: Tree, ignore: Ignore, found: Finding) -> bool:
     )
 
 
+def _lines_of(tree: Tree, ignore: Ignore) -> Iterator[int | None]:
+    """The lines that an ignore may hold for. None stands for the whole file."""
+    yield line_of(tree, ignore.span) if ignore.covers is not None else None
+    for start, end in (it.span for it in ignore.covers or ()):
+        first, last = (line_of(tree, Span(at, at)) or 0 for at in (start, end))
+        yield from range(first, last + 1)
+
+
+def _lines_named(tree: Tree, found: Finding) -> list[int | None]:
+    named = map(int, re.findall(r"on line (\d+)$", found.message))
+    return [None, found.line, *named, *(line_of(tree, span) for span, _ in found.related)]
+
+
 def without_ignored(
     tree: Tree, findings: Sequence[Finding], codes: frozenset[str], has_data: bool
 ) -> list[Finding]:
     """The findings that nothing hides, and a note for each comment that hides nothing."""
     ignores, kept, used = ignores_in(tree), [], set[int]()
+    on_line: dict[int | None, list[int]] = defaultdict(list)
+    for at, ignore in enumerate(ignores):
+        for line in _lines_of(tree, ignore):
+            on_line[line].append(at)
     for found in findings:
-        hiding = [at for at, ignore in enumerate(ignores) if _hides(tree, ignore, found)]
+        near = {at for line in _lines_named(tree, found) for at in on_line[line]} if ignores else ()
+        hiding = [at for at in near if _hides(tree, ignores[at], found)]
         used.update(hiding)
         kept += [] if hiding else [found]
     kept += [

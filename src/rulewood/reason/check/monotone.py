@@ -11,12 +11,13 @@ from rulewood.reason.solver.claims import FALSE, TRUE, Claim, Within, joined
 from rulewood.reason.solver.descent import descend
 from rulewood.reason.solver.path import path_of
 from rulewood.reason.solver.sets import END, LOWEST, PRESENT, Cuts, Line, meet
+from rulewood.reason.solver.skipping import Skipper
 from rulewood.reason.solver.space import Space
 from rulewood.tree.conditions import Relation, Test, compared, literals_in
 from rulewood.tree.declarations import Monotone
 from rulewood.tree.formulas import NoValue, Operand, Ref
 from rulewood.tree.index import Index, index_of
-from rulewood.tree.nodes import Hole, Leaf, Tree
+from rulewood.tree.nodes import Hole, Leaf, Tree, own_key
 from rulewood.tree.parts import every_part, refs_in
 from rulewood.tree.renaming import renamed
 from rulewood.tree.schema import schema_of
@@ -127,19 +128,32 @@ class _Pair:
         first, second = self._indexes
         path = path_of(self.space, [given, Within(self.low, PRESENT), Within(self.high, PRESENT)])
         least = first.upward(lambda at: self._bounds(at)[0], lambda _, below: min(below))
+        forks, skip = self._forks(), Skipper(second, self.space).on_path
         for a in descend(first, path):
-            if first.children[a] or (most := self._bounds(a)[1]) <= least[0] or not path.possible():
+            if first.children[a] or (fork := forks[a]) is None:
+                continue
+            if (most := self._bounds(a)[1]) <= least[fork] or not path.possible():
                 continue
 
             def may_be_lower(at: int, most: float = most) -> bool:
                 return least[at] < most and path.possible()
 
             with path.assuming(self._above(path.values(self.low))):
-                for b in descend(second, path, may_be_lower):
+                for b in descend(second, path, may_be_lower, fork, skip):
                     if not second.children[b] and least[b] < most and not path.ruled_out:
                         leaves = first.leaf(a), first.leaf(b)
                         with path.assuming(self._out_of_order(a, b), self._in_order):
                             yield Suspect(path, leaves, any(isinstance(x, Hole) for x in leaves))
+
+    def _forks(self) -> list[int | None]:
+        """For each node, the first on the way to it at which the two inputs may part."""
+        first, second = self._indexes
+        forks: list[int | None] = []
+        for at, (one, other) in enumerate(zip(first.nodes, second.nodes, strict=True)):
+            fork = forks[first.parents[at]] if at else None
+            is_new = one is not other and own_key(one) != own_key(other)
+            forks.append(at if fork is None and (is_new or isinstance(one, Hole)) else fork)
+        return forks
 
     def _out_of_order(self, a: int, b: int) -> Claim:
         before, after = self._value(0, a), self._value(1, b)

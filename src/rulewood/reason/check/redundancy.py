@@ -10,9 +10,10 @@ from rulewood.reason.check.bypass import MissingGuards
 from rulewood.reason.check.scopes import Scope
 from rulewood.reason.diff.overlay import Catalogue, Overlay, Region, Side
 from rulewood.reason.simplify.idle_parts import IdlePart, Trimmer
-from rulewood.reason.solver.claims import Claim
+from rulewood.reason.solver.claims import Claim, Within
 from rulewood.reason.solver.descent import descend
 from rulewood.reason.solver.formulas import is_computed
+from rulewood.reason.solver.sets import Position, contains
 from rulewood.reason.solver.skipping import Skipper
 from rulewood.reason.wording import case_text, clipped, finding, quoted
 from rulewood.text.printer import literal_text
@@ -28,6 +29,7 @@ from rulewood.tree.source import Span
 _ALLOWANCE = 25_000
 _ALLOWANCE_PER_NODE = 3
 _STEPS_AFTERWARDS = 4
+_PROBED_DEPTH = 12
 _VARIABLES_PER_STEP = 50  # what a question to the SAT solver costs, in steps
 _STEPS_PER_FORMULA_QUESTION = 10
 
@@ -142,7 +144,7 @@ class _Search:
     def _agree(self, first: int, second: int) -> bool:
         """Whether two subtrees are known to agree on the path, which some input follows."""
         path, overlay = self.path, self.overlay
-        if not self._may_agree(first, second):
+        if not self._may_agree(first, second) or self._differ_at_a_corner(first, second):
             return False
         first, second = self.skipper.on_path(first, path), self.skipper.on_path(second, path)
         start, effort, questions = path.last, overlay.effort, path.questions
@@ -161,6 +163,25 @@ class _Search:
         self.left -= cost()
         path.go_to(start)
         return agree
+
+    def _differ_at_a_corner(self, first: int, second: int) -> bool:
+        """Most subtrees do, and following one input is much quicker than laying them together."""
+        for corner in () if self.side.computes else self.path.corners():
+            one, other = self._outcome_at(first, corner), self._outcome_at(second, corner)
+            if one != other and min(one, other) >= 0:
+                return True
+        return False
+
+    def _outcome_at(self, at: int, corner: Callable[[str], Position]) -> int:
+        """The number of an input's outcome; -1 if it meets more than a few tests of one name."""
+        index, outcomes, guards = self.side.index, self.side.outcomes, self.path.space.guards
+        for _ in range(_PROBED_DEPTH):
+            if outcomes[at] >= 0 or type(node := index.nodes[at]) is not If:
+                break
+            if not isinstance(taken := guards(node)[0], Within):
+                break
+            at = index.children[at][not contains(taken.cuts, corner(taken.name))]
+        return outcomes[at]
 
     def _part_note(self, idle: IdlePart) -> Finding:
         if not idle.values:

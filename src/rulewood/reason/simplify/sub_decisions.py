@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from operator import is_
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from attrs import evolve
+from toolz import concat
 
 from rulewood.errors import RulewoodError
 from rulewood.reason.check.scopes import holds_formulas
@@ -17,7 +18,7 @@ from rulewood.tree.index import index_of
 from rulewood.tree.nodes import If, Leaf, Node, Split, Tree, is_named
 from rulewood.tree.parts import own_parts, parts_of, with_parts
 from rulewood.tree.source import NO_COMMENTS
-from rulewood.tree.walks import orphaned
+from rulewood.tree.walks import orphaned, rebuilt
 
 Report = TypeVar("Report")
 
@@ -38,23 +39,48 @@ def with_shorter_decisions(
             if isinstance(index.nodes[at], If | Leaf) and path.possible():
                 yield index.nodes[at], at
 
-    result = tree
+    changes: list[tuple[_Change, list[Report]]] = []
     for owner, at in places():
         edit = _Edit(path, shorten)
         with suppress(RulewoodError):
-            if (new := edit.in_owner(owner)) is not owner:
-                changed = _replaced(result, owner, new, at)
-                if len(mistakes(changed)) > len(mistakes(result)):
-                    continue
-                result = changed
-            reports += edit.reports
+            if (new := edit.in_owner(owner)) is owner:
+                reports += edit.reports
+            else:
+                changes.append((_Change(owner, new, at), edit.reports))
+    result, todo = tree, [changes] if changes else []
+    while todo:  # most can be made, so they are tried together
+        batch = todo.pop()
+        if (changed := _changed(result, [change for change, _ in batch])) is not None:
+            result = changed
+            reports += concat(made for _, made in batch)
+        elif middle := len(batch) // 2:
+            todo += batch[middle:], batch[:middle]
     return result, reports
 
 
-def _replaced(tree: Tree, old: Any, new: Any, at: int | None) -> Tree:
-    if at is None:
-        return evolve(tree, declarations=[new if it is old else it for it in tree.declarations])
-    return evolve(tree, root=index_of(tree).with_nodes({at: new}))
+class _Change(NamedTuple):
+    """A `let`, or the node with the number `at`, and what takes its place."""
+
+    old: Any
+    new: Any
+    at: int | None
+
+
+def _changed(tree: Tree, changes: list[_Change]) -> Tree | None:
+    """None if the tree would have a new mistake."""
+    lets, index = {id(it.old): it.new for it in changes if it.at is None}, index_of(tree)
+    nodes = {it.at: it.new for it in changes if it.at is not None}
+
+    def split(at: int, branches: list[Node]) -> Node:
+        return rebuilt(nodes.get(at, index.nodes[at]), branches)
+
+    with suppress(RulewoodError):
+        root = index.upward(lambda at: nodes.get(at, index.nodes[at]), split)[0]
+        new = evolve(
+            tree, root=root, declarations=[lets.get(id(it), it) for it in tree.declarations]
+        )
+        return new if len(mistakes(new)) <= len(mistakes(tree)) else None
+    return None
 
 
 class _Edit(Generic[Report]):

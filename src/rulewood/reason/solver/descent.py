@@ -31,18 +31,23 @@ class Ways:
 
 
 def descend(
-    index: Index, path: Path, enter: Callable[[int], bool] | None = None, top: int = 0
+    index: Index,
+    path: Path,
+    enter: Callable[[int], bool] | None = None,
+    top: int = 0,
+    skip: Callable[[int, Path], int] | None = None,
 ) -> Iterator[int]:
     """Each node's number in text order, while the path leads to that node.
 
     The walk goes below a split if `enter` says so or, by default, if some input reaches it.
+    `skip` may put a node further down in the place of one, if all the path's inputs come there.
     """
     guards, nodes, children = path.space.guards, index.nodes, index.children
     start = len(path.steps)
     todo: list[tuple[int, Claim, Turn]] = []
     at = top
     while True:
-        yield at
+        yield (at := skip(at, path) if skip else at)
         if children[at] and (enter(at) if enter else path.possible()):
             depth, claims = len(path.steps), guards(nodes[at])  # type: ignore[arg-type]
             for branch in reversed(range(len(claims))):

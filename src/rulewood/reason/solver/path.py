@@ -7,9 +7,10 @@ formulas. Only if none fits is z3 asked.
 """
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import takewhile
+from math import nextafter
 from typing import Any
 
 from rulewood.reason.solver.box import Box
@@ -17,7 +18,7 @@ from rulewood.reason.solver.choices import Choices
 from rulewood.reason.solver.claims import FALSE, Claim, Point, Within, conjuncts
 from rulewood.reason.solver.repair import Repair
 from rulewood.reason.solver.samples import Sample, resampled
-from rulewood.reason.solver.sets import Cuts, meet, meets
+from rulewood.reason.solver.sets import MISSING, Cuts, Position, meet, meets
 from rulewood.reason.solver.space import Space
 
 _FEW_CULPRITS = 12  # up to this many are cut down until each is needed
@@ -137,6 +138,17 @@ class Path:
         if isinstance(claim, Within):
             return meets(self.values(claim.name), claim.cuts)
         return (all if claim.every else any)(map(self.leaves_open, claim.parts))
+
+    def corners(self) -> tuple[Callable[[str], Position], ...]:
+        """A few inputs on a possible path, each as a position by name, if the box says it all."""
+        if self.choices.names or self.space.lets:
+            return ()
+        values = self.values
+        return (
+            lambda name: values(name)[-2],
+            lambda name: max(nextafter(values(name)[-1], MISSING), values(name)[-2]),
+            lambda name: values(name)[0],
+        )
 
     def allows(self, claim: Claim) -> bool:
         """Whether an input on the path can satisfy a claim."""

@@ -26,7 +26,7 @@ from rulewood.reason.solver.sets import (
 from rulewood.reason.solver.space import Space
 from rulewood.tree.values import Value
 
-_MOST_RUNS = 48  # of a formula, in the search for one value
+_EFFORT = 100  # runs of a formula times its inputs, in the search for one value; z3 costs as much
 
 
 class Sample(NamedTuple):
@@ -46,7 +46,7 @@ def resampled(
     """A sample that satisfies the added claims too. The `witness` does, with formulas as free."""
     search = _Search(last, space, choices, box)
     search.start_at(last, witness)
-    is_found = search.meets(added, MOST_FIXES + len(added))
+    is_found = search.meets(added, MOST_FIXES + len(added) + len(last.row))
     del search.point.missing  # type: ignore[attr-defined]  # a cycle, which would keep the copies
     return Sample(dict(search.point), search.row, frozenset(search.unlisted)) if is_found else None
 
@@ -161,12 +161,18 @@ class _Search(Repair):
         sources = sorted(self._space.definitions.sources[name] - self.fixed)
         sources.sort(key=lambda source: len(users[source]))
         for source in () if contains(room, MISSING) else sources:
-            if self.row[source] is None and meets(self.values(source), PRESENT):
+            is_to_blame = self.point[name] == MISSING and self.row[source] in (None, 0)
+            if is_to_blame and meets(self.values(source), PRESENT):
                 self._make_plain(source)
         if contains(room, self.point[name]):
             return True
-        runs = iter(range(_MOST_RUNS))
-        return any(self._by_moving(source, name, room, runs) for source in sources)
+        # After a miss the next is likely to be one too, and z3 is quick if the claims are few.
+        space, claims = self._space, len(self._boxed) + len(self.choices.stack)
+        effort = min(max(_EFFORT >> space.misses, claims), _EFFORT)
+        runs = iter(range(effort // (len(space.definitions.sources[name]) or 1)))
+        is_found = any(self._by_moving(source, name, room, runs) for source in sources)
+        space.misses = 0 if is_found else min(space.misses + 1, 4)
+        return is_found
 
     def _by_moving(self, source: str, formula: str, room: Line, runs: Iterator[int]) -> bool:
         axis, kept = self._space.axes[source], self.row[source]

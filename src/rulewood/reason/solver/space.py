@@ -69,6 +69,7 @@ class Space:
         self.unnamed: set[str] = set()
         self.unreadable: set[str] = set()  # the stand-ins for what has a mistake
         self.examples: dict[Hashable, Any] = {}  # those that z3 was asked for
+        self.misses = 0  # the latest searches for a formula's value that failed in a row
         self.plain_row: dict[str, Value | None] = {}  # the example where nothing is tested
         self._names: dict[Hashable, str] = {}
         self._guards: dict[int, tuple[Split, tuple[Claim, ...]]] = {}

@@ -7,6 +7,7 @@ from operator import or_
 from typing import Any
 
 from rulewood.reason.solver.axes import Axis
+from rulewood.reason.solver.choices import Choices
 from rulewood.reason.solver.claims import (
     FALSE,
     Claim,
@@ -68,10 +69,9 @@ class Flattener:
 
     def parts(self, path: Path) -> list[Claim]:
         """A possible path's claims, without what the declarations or its other claims imply."""
-        domain, index = self._domain, path.choices
+        domain = self._domain
         box = {it.name: it for it in map(self._bound, path.box().items()) if it}
-        implied = (index.implied_by(name, box[name].cuts) for name in box.keys() & index.names)
-        choices = index.among(~reduce(or_, implied, 0))
+        choices = self._not_implied(box, path.choices)
         changed = {*box, *self._space.lets} if choices else set()
         while changed:
             touched, changed, left = changed, set(), []
@@ -88,6 +88,21 @@ class Flattener:
                         left.append(part)
             choices = left
         return [*box.values(), *dict.fromkeys(choices)]
+
+    def _not_implied(self, box: dict[str, Within], choices: Choices) -> list[Claim]:
+        """The last choice often narrows the box so far that it implies those before it."""
+        implied = (choices.implied_by(name, box[name].cuts) for name in box.keys() & choices.names)
+        left = (1 << len(choices.stack)) - 1 & ~reduce(or_, implied, 0)
+        while left:
+            parts = self._given(box, choices.stack[last := left.bit_length() - 1])
+            bounds = [part for part in parts if isinstance(part, Within) and part.name in box]
+            if len(bounds) < len(parts):
+                break
+            left ^= 1 << last
+            for name, cuts in bounds:
+                box[name] = Within(name, meet(box[name].cuts, cuts))
+                left &= ~choices.implied_by(name, box[name].cuts)
+        return choices.among(left)
 
     def _bound(self, tested: tuple[str, Cuts]) -> Within | None:
         """A feature's set, unless that is its whole domain."""
