@@ -74,7 +74,7 @@ def table():
 
 def assert_as_duckdb(table, query):
     connection, rows = table
-    tree = rw.parse(str(rw.from_sql(query)))
+    tree = rw.parse(str(rw.from_sql(query, on_note=lambda note: None)))
     for row, expected in zip(rows, connection.execute(query).fetchall(), strict=True):
         got = rw.predict_one(tree, row)
         wanted = [it if it is None or isinstance(it, str | bool) else float(it) for it in expected]
@@ -217,3 +217,11 @@ def test_surprising_sql_is_pointed_out(test, codes):
 def test_a_path_and_a_text_are_not_taken_for_each_other(read, given, said):
     with pytest.raises(rw.RulewoodError, match=said):
         read(given)
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "sqlite", "spark"])
+def test_a_long_chain_of_lets_reads_back(dialect):
+    lets = [f"let x{n + 1} = x{n} * 1.01 + max(b, {n})" for n in range(120)]
+    tree = rw.parse("\n".join(["target t: number", "let x0 = a - b", *lets, "always x120"]))
+    read, row = rw.from_sql(rw.export(tree, "sql", dialect=dialect), dialect), {"a": 9, "b": 3}
+    assert rw.predict_one(read, row) == rw.predict_one(tree, row)

@@ -124,8 +124,11 @@ class Links:
         functions = list(root.find_all(exp.Lambda))
         for function in functions:
             holder, call = function.expressions[0].name, function.parent
-            if function_name(call) == "ZIP_WITH" and isinstance(call.parent, exp.Bracket):
-                if [it.sql() for it in call.expressions[:2]] == ["ARRAY(0)"] * 2:
+            is_zip = call.key == "zipwith" or function_name(call) == "ZIP_WITH"
+            if is_zip and isinstance(call.parent, exp.Bracket):
+                if [it.sql() for it in call.iter_expressions() if it is not function] == [
+                    "ARRAY(0)"
+                ] * 2:
                     self._links[id(call.parent)] = Link("", function.this)
             elif len(function.expressions) == 1 and holder.startswith("lets"):
                 steps = [Link(next(self._step_names, ""), it) for it in _steps(functions)]

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Container
+from contextlib import suppress
 from datetime import date
 
 from attrs import evolve
@@ -33,6 +34,14 @@ from rulewood.tree.values import Kind, literal
 _FUNCTIONS = {exp.Abs: "abs", exp.Floor: "floor", exp.Ceil: "ceil", exp.Round: "round"}
 _WIDE = ("tsql", "snowflake", "sqlite", "oracle")  # where FLOAT has 64 bits or more
 _OWN_STEP = re.compile(r"(value|result|scale|.*_(part|size|low|high))(_\d+)*|", re.IGNORECASE)
+_MOST_LINKS = 16  # that are being read at once
+
+
+class _FarLink(Exception):
+    """A name to read first."""
+
+    def __init__(self, link: Link) -> None:
+        self.link = link
 
 
 class Values:
@@ -53,6 +62,7 @@ class Values:
         self._tables: dict[str, str] = {}
         self.doubts: dict[str, str] = {}  # what the user should be told, by its code
         self._named: dict[int, Formula] = {}
+        self._depth = 0
 
     def truth(self, node: Sql, wanted: bool = True) -> Logic:
         raise NotImplementedError
@@ -164,14 +174,34 @@ class Values:
         return converted(self, node)
 
     def _linked(self, link: Link) -> Formula:
+        """A long chain of names is read from its far end, so that the stack stays short."""
         if id(link.node) not in self._named:
-            value = self.value(link.node)
-            is_large = getattr(value, "nesting", 0) > 12
-            is_named = not _OWN_STEP.fullmatch(link.name) or (link.name and is_large)
-            if is_named and isinstance(value, Operand) and link.name not in self._outputs:
-                value = self.definitions.named(link.name, value)
-            self._named[id(link.node)] = value
+            if self._depth >= _MOST_LINKS:
+                raise _FarLink(link)
+            todo = [link]
+            while todo:
+                try:
+                    self._define(todo[-1])
+                    todo.pop()
+                except _FarLink as far:
+                    if self._depth:
+                        raise
+                    todo.append(far.link)
         return self._named[id(link.node)]
+
+    def _define(self, link: Link) -> None:
+        self._depth += 1
+        try:
+            value = self.value(link.node)
+            with suppress(RulewoodError):  # which is raised again if it matters
+                self.infinities.of(link.node)
+        finally:
+            self._depth -= 1
+        is_large = getattr(value, "nesting", 0) > 12
+        is_named = not _OWN_STEP.fullmatch(link.name) or (link.name and is_large)
+        if is_named and isinstance(value, Operand) and link.name not in self._outputs:
+            value = self.definitions.named(link.name, value)
+        self._named[id(link.node)] = value
 
     def _column(self, node: Sql) -> Ref:
         if not isinstance(node.this, exp.Identifier):
