@@ -44,7 +44,7 @@ def exports(leaves):
     for to in FORMATS:
         seconds = first_time(partial(rw.export, to=to), tree)
         if to in ("sql", "python"):
-            yield faster(f"{to}, {size}", seconds, "scikit-learn's export_text", text)
+            yield faster(f"{to}, {size}", seconds, "scikit-learn's export_text", text, 2)
         else:
             folded = leaves > 100 and to in ("mermaid", "dot", "svg", "png")
             yield timed(f"{to}, {size}{', folded' * folded}", seconds)
@@ -72,6 +72,37 @@ def growth():
         yield within(f"{to}, 100,000 leaves", seconds, "10,000", base, 15)
 
 
+def chained(lets):
+    lines = [f"let x{n + 1} = x{n} * 1.01 + max(b, {n})" for n in range(lets)]
+    return "\n".join(["target t: number", "let x0 = a - b", *lines, f"always x{lets}"])
+
+
+def compound(rules):
+    lines = [f"if a < {n % 80} and b > {n} and a + 1 > b then no as R{n}" for n in range(rules)]
+    return "\nelse ".join([*lines, "yes"])
+
+
+def points(decisions):
+    lines = ["target t: number", "let s0 = a"]
+    for n in range(decisions):
+        lines += [f"let p{n} =", f"  if a > {n} then 2", f"  else if b > {n} then 1", "  else 0"]
+        lines.append(f"let s{n + 1} = s{n} + p{n}")
+    return "\n".join([*lines, f"always s{decisions}"])
+
+
+def written_growth():
+    """Policies as people write them, at ten times the size."""
+    frame = pl.DataFrame({"a": np.arange(1000.0), "b": np.arange(1000.0)[::-1]})
+    works = {to: partial(rw.export, to=to) for to in ("sql", "python", "java", "html")}
+    works["to_polars, and 1,000 rows"] = lambda tree: frame.select(rw.to_polars(tree))
+    shapes = (chained, 30, "chained lets"), (compound, 300, "rules"), (points, 30, "sub-decisions")
+    for make, size, what in shapes:
+        small, large = rw.parse(make(size)), rw.parse(make(10 * size))
+        for name, work in works.items():
+            seconds, base = first_time(work, large), first_time(work, small)
+            yield within(f"{name}, {10 * size:,} {what}", seconds, f"{size:,}", base, 15)
+
+
 def running():
     model = fitted(30)
     tree, rows = rw.from_sklearn(model, NAMES), np.random.default_rng(1).normal(size=(10**6, 20))
@@ -94,4 +125,5 @@ def run():
     yield from exports(10)
     yield from exports(10_000)
     yield from growth()
+    yield from written_growth()
     yield from running()

@@ -149,3 +149,14 @@ def test_a_long_sub_decision(consumer):
 def test_polars_takes_hundreds_of_lets():
     frame, tree = pl.DataFrame({"v0": [0.0, 3e9, None]}), chained_lets(200)
     assert frame.select(rw.to_polars(tree)).to_series().to_list() == list(rw.predict(tree, frame))
+
+
+@pytest.mark.parametrize("engine", ["in-memory", "streaming"])
+def test_polars_takes_a_feature_and_a_formula_for_each_rule(engine):
+    tests = [f'f{n} / 3 > 2 and t{n} == "a"' if n % 4 else f"f{n} > 7" for n in range(80)]
+    rules = [f"if {test} then f{n} + {n}\nelse " for n, test in enumerate(tests)]
+    tree = rw.parse(f"target y: number\n{''.join(rules)}0")
+    columns = {f"f{n}": [9.0 if row == n else None for row in range(81)] for n in range(80)}
+    frame = pl.DataFrame(columns | {f"t{n}": ["a"] * 81 for n in range(80)})
+    found = frame.lazy().select(rw.to_polars(tree)).collect(engine=engine)
+    assert found.to_series().to_list() == [*range(9, 89), 0]

@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from typing import Any, assert_never, assert_type
+from itertools import starmap
+from typing import Any, NamedTuple, assert_never, assert_type
 
 import polars as pl
 import polars.selectors as cs
@@ -24,6 +25,8 @@ from rulewood.tree.nodes import Node, Tree, as_tree
 from rulewood.tree.values import EXACT_INTEGERS, Value, kind_of
 
 _WIDEST = 16  # columns that are held at once, at each level of a long chain
+_LARGEST_PART = 24  # new fields
+_STEP = 3  # about how many a step brings
 _TYPES = {
     "int64": pl.Int64,
     "float64": pl.Float64,
@@ -32,6 +35,13 @@ _TYPES = {
     "text": pl.String,
 }
 _REPEATING = {"min", "max", "round", "nonzero", "margin", "tidy", "compare", "**"}  # an operand
+
+
+class _Part(NamedTuple):
+    """A value that is null where it does not decide, and how many fields it is the first to use."""
+
+    value: Any
+    size: int
 
 
 def to_polars(
@@ -54,6 +64,7 @@ class _Writer:
         self._plan, self._fields = plan, Fields()
         self._input, self._whole = cache(self._compared), cache(self._exact)
         self._steps: dict[str, pl.Expr] = {}
+        self._tested, self._size = set[str](), 0
         for name, term in plan.steps.items():
             self._steps[name] = self._fields.add(self._value(term))
 
@@ -67,19 +78,20 @@ class _Writer:
         """The number of the leaf that each row reaches."""
         chain = chain_of(root)
         first = self._fields.zeros.cast(pl.Int32)
-        return self._fields.add(self._chain(chain).cast(pl.Int32)) if chain.steps else first
+        return self._fields.add(self._chain(chain).value.cast(pl.Int32)) if chain.steps else first
 
     def _result(self, leaf: pl.Expr, results: Sequence[Value | Term], kind: str) -> pl.Expr:
         fixed = pl.Series(
             [it if isinstance(it, Value) else None for it in results], dtype=_TYPES[kind]
         )
         numbers = pl.int_range(len(fixed), dtype=pl.Int32, eager=True)
-        computed = [
-            pl.when(leaf.is_in(places)).then(self._shown(it, kind))
+        computed = (
+            _Part(pl.when(leaf.is_in(places)).then(self._shown(it, kind)), _STEP)
             for it, places in groupby(results.__getitem__, range(len(results))).items()
             if not isinstance(it, Value | None)
-        ]
-        return _first([*computed, leaf.replace_strict(numbers, fixed, return_dtype=fixed.dtype)])
+        )
+        otherwise = leaf.replace_strict(numbers, fixed, return_dtype=fixed.dtype)
+        return self._first(computed, otherwise).value
 
     def _shown(self, term: Term, kind: str) -> pl.Expr:
         return self._value(term).replace(-0.0, 0.0).cast(_TYPES[kind], strict=False)
@@ -135,7 +147,9 @@ class _Writer:
         if isinstance(logic, Junction):
             join = pl.Expr.__and__ if logic.word == "and" else pl.Expr.__or__
             return _balanced(join, [self._test(part) for part in logic.parts])
-        name = logic.feature
+        if (name := logic.feature) not in self._tested:
+            self._tested.add(name)
+            self._size += _STEP if name in self._steps else 1
         operand = self._steps[name] if name in self._steps else self._input(name)
         if isinstance(logic, Missing):
             return operand.is_not_null() if logic.negated else operand.is_null()
@@ -157,12 +171,26 @@ class _Writer:
             return pl.lit(compare(float(test.value), test.value))
         return compare(self._whole(test.feature), pl.lit(int(test.value), pl.Int128))
 
-    def _chain(self, chain: Chain) -> pl.Expr:
+    def _chain(self, chain: Chain) -> _Part:
         """Nested `when`s would each hold a copy of those within."""
-        arms = [
-            pl.when(self._test(elementary(test))).then(self._chain(to)) for test, to in chain.steps
-        ]
-        return _first([*arms, pl.lit(chain.last)])
+
+        def arm(test: Logic, then: Chain) -> _Part:
+            value, size = self._chain(then)
+            before = self._size
+            when = pl.when(self._test(elementary(test)))
+            return _Part(when.then(value), size + self._size - before)
+
+        return self._first(starmap(arm, chain.steps), pl.lit(chain.last))
+
+    def _first(self, parts: Iterable[_Part], otherwise: pl.Expr) -> _Part:
+        """The first that is not null."""
+        done, values, size = [], [], 0
+        for value, more in parts:
+            values.append(value)
+            if (size := size + more) >= _LARGEST_PART:
+                done.append(self._fields.part(_coalesced(values)))
+                values, size = [], 0
+        return _Part(_coalesced([*done, *values, otherwise]), size + len(done))
 
 
 def _applied(op: Operation, operands: Sequence[pl.Expr], fields: Fields) -> pl.Expr:
@@ -221,8 +249,7 @@ def _widened(value: Any) -> Any:
     return float(value) if kind_of(value) == "number" else value
 
 
-def _first(values: Sequence[pl.Expr]) -> pl.Expr:
-    """The first that is not null."""
+def _coalesced(values: Sequence[pl.Expr]) -> pl.Expr:
     while len(values) > 1:
         values = [pl.coalesce(group) for group in partition_all(_WIDEST, values)]
     return values[0]
