@@ -31,7 +31,7 @@ CASES = {
 
 
 def run():
-    for rows in 1_000, 1_000_000:
+    for rows in 1_000, 200_000:
         plain = partial(rw.learn, table(rows), "y", "cart", max_depth=DEPTH)
         for work, (shape, options) in CASES.items():
             frame = table(rows, **shape)

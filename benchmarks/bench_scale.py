@@ -43,15 +43,30 @@ def pruning():
         yield within(work, times[method, 100_000], "1,000 leaves", times[method, 1_000], 2)
 
 
+def widening():
+    narrow, wide = table(200, 2_000), table(200, 20_000)
+    jobs = {
+        "gains": lambda frame: rw.gains(frame, "y"),
+        "CART": lambda frame: rw.learn(frame, "y", "cart"),
+        "CART, naming every feature": lambda frame: rw.learn(
+            frame, "y", "cart", features=frame.columns[:-1]
+        ),
+    }
+    for work, job in jobs.items():
+        few, many = (best_time(partial(job, frame), 1) for frame in (narrow, wide))
+        yield within(f"{work}, 200 x 20,000", many, "2,000 columns", few, 15)
+
+
 def run():
     if sys.platform == "linux":
         added = float(python(PEAK))
         work = "memory that CART adds to 10,000,000 x 20 floats"
         yield Result(work, f"{added:.2f}x the data", goal="at most 1.5x", met=added <= 1.5)
     small, large = (
-        best_time(partial(rw.learn, table(rows), "y", "cart", max_depth=8), 3)
-        for rows in (10**5, 10**7)
+        best_time(partial(rw.learn, table(rows), "y", "cart", max_depth=8), repeats)
+        for rows, repeats in ((10**5, 5), (10**7, 1))
     )
     limit = round(100 * math.log(10**7) / math.log(10**5))
     yield within("CART, depth 8, 10,000,000 x 20", large, "100,000 rows", small, limit)
+    yield from widening()
     yield from pruning()
