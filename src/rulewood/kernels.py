@@ -78,6 +78,7 @@ def _c_type(dtype: type) -> Any:
     return as_ctypes_type(dtype)
 
 
+@cache
 def compiled(function: Function) -> Function:
     """The machine-code version of a kernel, cached on disk. Nothing is compiled before a call."""
     return cast(Function, _Compiled(function))

@@ -1,7 +1,7 @@
 """The figures in brackets: a leaf's counts, and a target's class weights."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
 from rulewood.errors import RulewoodError
 from rulewood.tree.values import Value, literal, value_key
@@ -35,11 +35,16 @@ def _steady(number: float) -> float:
     return float(f"{number:.12g}")
 
 
+def _shortened(number: float) -> float:
+    """At 6 significant digits, and as a literal."""
+    return cast(float, literal(float(f"{number:.6g}")))
+
+
 def round_count(weight: float) -> float:
     """A whole count as it is; a fractional one at 6 significant digits."""
     if weight != int(weight):
         weight = _steady(weight)
-    return int(weight) if weight == int(weight) else float(f"{weight:.6g}")
+    return int(weight) if weight == int(weight) else _shortened(weight)
 
 
 def class_counts(classes: Iterable[Value], weights: Iterable[float]) -> Counts:
@@ -50,5 +55,5 @@ def class_counts(classes: Iterable[Value], weights: Iterable[float]) -> Counts:
 
 def number_counts(weight: float, sd: float) -> Counts:
     """A bracket for a numeric target; `sd` is the weighted population standard deviation."""
-    spread = float(f"{_steady(sd):.6g}") if sd else 0
+    spread = _shortened(_steady(sd)) if sd else 0
     return (("n", round_count(weight)), ("sd", spread)) if weight > 0 else ()

@@ -35,7 +35,7 @@ def part_of(batch: Batch, nodes: Array) -> Batch:
 def offsets_of(counts: Array) -> Array:
     """Where each of some consecutive runs starts, and where the last one ends."""
     offsets = np.zeros(len(counts) + 1, np.int64)
-    counts.cumsum(out=offsets[1:])
+    np.add.accumulate(counts, out=offsets[1:])
     return offsets
 
 
@@ -58,7 +58,7 @@ def summary_of(training: Training, batch: Batch, trees: Array | None = None) -> 
     moments = np.zeros((nodes, 2, len(known.numbers)))
     given = batch, labels, tallies, moments
     if trees is None or not training.numbers_by_tree:
-        training.engine.run_over(summarise, 2 * (batch.ends - batch.starts), known, *given)
+        training.engine.run_over(summarise, batch.ends - batch.starts, known, *given)
     else:
         starts = np.searchsorted(trees, np.arange(len(training.numbers_by_tree) + 1)).tolist()
         for numbers, span in zip(training.numbers_by_tree, pairwise(starts), strict=True):
@@ -68,11 +68,11 @@ def summary_of(training: Training, batch: Batch, trees: Array | None = None) -> 
 
 def descend(training: Training, batch: Batch, splits: Splits, nodes: Array, spread: bool) -> Batch:
     """The batch of the children of `nodes`."""
-    offsets, steps = offsets_of(splits.width[nodes]), 2 * (batch.ends - batch.starts)
+    offsets, steps = offsets_of(splits.width[nodes]), batch.ends - batch.starts
     branches = np.empty(len(batch.rows), np.int32)
     counts, portions = np.empty(offsets[-1], np.int64), np.empty(offsets[-1])
     given = training.grid, splits, nodes, spread, batch, training.labels.weights, offsets
-    training.engine.run_over(assign_batch, steps, *given, branches, counts, portions)
+    training.engine.run_over(assign_batch, 2 * steps, *given, branches, counts, portions)
 
     starts = offsets_of(counts)
     rows = np.empty(starts[-1], np.uint32)

@@ -16,7 +16,6 @@ from rulewood.learning.grow.plans import (
     QUINLAN_TOLERANCE,
     Candidates,
     Plan,
-    earliest_best,
 )
 from rulewood.learning.kernels.arrays import (
     CUT,
@@ -148,7 +147,7 @@ class Searcher:
         features = (-self._promise).argsort(kind="stable")  # a good split spares later ones work
         if self._screens:
             bounds, likely = self._screened(batch, labels, tallies, steps)
-            order = Order(features, earliest_best(likely, limits[TOLERANCE]), bounds)
+            order = Order(features, likely.argmax(axis=0), bounds)
             left = _USUALLY_LEFT + len(features) - len(training.grid.numbers)
             self._find(search, rules, order, left * steps.sum())
         else:
@@ -175,15 +174,17 @@ class Searcher:
 
         if threads == 1:
             find(0)
-        else:
-            in_parallel(find, range(threads), threads)
+            return
+        if len(order.leaders) and len(order.features):
+            self._find(search, rules, order._replace(features=NO_INTEGERS), steps // 2)
+        in_parallel(find, range(threads), threads)
 
     def _screened(self, batch: Batch, labels: Labels, tallies: Array, steps: Array) -> Array:
         """[feature, node] twice: the most that it can gain, and about what it does."""
         grid = self.training.grid
         found = np.empty((2, len(grid.levels), len(tallies)))
         found[0], found[1] = np.inf, NO_GAIN
-        every = (LANES // 2 * steps)[None].repeat(len(grid.bins_by_row), axis=0).ravel()
+        every = (LANES * steps)[None].repeat(len(grid.bins_by_row), axis=0).ravel()
         scratch = partial(screen_scratch, len(labels.channels) * (tallies.shape[1] - FIRST))
         given = grid, batch, labels, tallies, self.plan.rules, found
         self.training.engine.run_over(screen, every, *given, scratch=scratch)

@@ -21,7 +21,7 @@ from rulewood.learning.kernels.arrays import (
 )
 from rulewood.learning.kernels.criteria import impurities
 from rulewood.learning.kernels.engine import Engine
-from rulewood.tree.counts import Counts, checked_counts, class_counts, number_counts
+from rulewood.tree.counts import Counts, class_counts, number_counts
 from rulewood.tree.declarations import Target
 from rulewood.tree.nodes import Leaf
 from rulewood.tree.tallies import Tally
@@ -175,6 +175,6 @@ class Totals:
 
 
 def _bracket(target: Target, *figures: float) -> Counts:
-    if target.classes is None:
-        return checked_counts(number_counts(*figures))
-    return checked_counts(class_counts(target.classes, figures))
+    return (
+        number_counts(*figures) if target.classes is None else class_counts(target.classes, figures)
+    )

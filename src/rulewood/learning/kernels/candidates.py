@@ -25,7 +25,10 @@ _ROUNDING = 1.0001  # of a bound
 
 
 class Order(NamedTuple):
-    """What to search. Each node's leader goes first, and may spare other features the search."""
+    """What to search. Each node's leader goes first, and may spare other features the search.
+
+    Several threads take the leaders in a run of their own, with no `features`.
+    """
 
     features: Array
     leaders: Array  # [node]: a feature or -1; empty if there are none
@@ -69,7 +72,8 @@ def find_candidates(
     `listed_at[1, node]`.
     """
     features, leaders = order.features, order.leaders
-    for position in range(-1 if len(leaders) else 0, len(features)):
+    with_leaders = len(leaders) > 0 and (threads == 1 or len(features) == 0)
+    for position in range(-int(with_leaders), len(features)):
         for node in range((thread + position) % threads, len(batch.starts), threads):
             feature = leaders[node] if position < 0 else features[position]
             if feature < 0 or (position >= 0 and _is_spared(feature, node, order, limits, reports)):

@@ -13,7 +13,7 @@ from rulewood.learning.kernels.candidates import find_candidates
 
 SMALL_TABLE = 5_000  # cells; uncompiled, one tree takes about as long as loading Numba would
 _WORTH_COMPILING = 200 * SMALL_TABLE  # and so much work about as long as compiling would
-_WORTH_A_THREAD = 150_000  # steps of about a nanosecond each
+_WORTH_A_THREAD = 200_000  # steps of about a nanosecond each
 _work = [0]  # cells times trees, so far
 
 

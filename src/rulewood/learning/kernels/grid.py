@@ -93,7 +93,7 @@ def choose_edges(samples: Array, edges: Array, hints: Array, bin_count: Array) -
         target, count = 1, MOST_BINS + 1
         while count > MOST_BINS:
             count = _close_bins(samples[feature, :known], target, tops)
-            target = max(target + 1 + target // 8, known // 300)
+            target = max(target + 1 + target // 8, -(-known // 300))
         bin_count[feature] = count
         for unused in range(count - 1, MOST_BINS + 1):
             tops[unused] = math.inf

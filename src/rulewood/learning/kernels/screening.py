@@ -230,7 +230,9 @@ def _screen_node(
             gain, feature = work[_RUNNING_GAIN + cells + lane], features[lane]
             bound = max(gain, work[_RUNNING_BOUND + cells + lane]) if binned else gain
             found[0, feature] = max(bound, found[0, feature]) if side else bound
-            found[1, feature] = max(gain, found[1, feature])
+            found[1, feature] = max(
+                float(np.float32(gain)), found[1, feature]
+            )  # so that ties are ties
             missing += work[_WEIGHT + lane]
         if missing == 0:
             return
