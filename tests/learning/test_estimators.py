@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from scipy import sparse
@@ -121,3 +122,9 @@ def test_one_number_weighs_every_row():
 def test_no_rows_take_no_paths():
     X = pl.DataFrame({"x": [0, 1]})
     assert TreeClassifier("cart").fit(X, ["a", "b"]).decision_path(X[:0]).shape == (0, 3)
+
+
+def test_an_infinity_in_an_array_compares_as_a_number_as_in_a_frame():
+    X, y = np.array([[-np.inf], [1], [2], [8], [9], [np.inf]]), [0, 0, 0, 1, 1, 1]
+    for given in X, pd.DataFrame(X, columns=["x"]):
+        assert TreeClassifier("cart").fit(given, y).predict(given).tolist() == y

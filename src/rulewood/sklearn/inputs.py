@@ -48,7 +48,7 @@ def validated(estimator: Any, X: Any, reset: bool) -> Any:
                     reset=reset,
                     accept_sparse="csc",
                     dtype=[np.float64, np.float32, np.int64, np.bool_],
-                    ensure_all_finite="allow-nan",
+                    ensure_all_finite=False,
                 )
             X = check_array(cells, dtype=None, ensure_all_finite=False)
         return validate_data(estimator, X, reset=reset, skip_check_array=True)
