@@ -146,6 +146,18 @@ def test_an_installed_wheel_compiles_nothing(site, tmp_path, before):
     assert not list(tmp_path.rglob("*.nb[ic]"))
 
 
+def test_the_table_of_the_parser_still_serves_when_the_package_has_moved(tmp_path):
+    built, moved = tmp_path / "built", tmp_path / "moved"
+    unwanted = shutil.ignore_patterns("*.nb[ic]", "*.cache")
+    shutil.copytree(Path(rulewood.__file__).parent, built / "rulewood", ignore=unwanted)
+    shutil.copytree(ROOT / "grammar", built / "rulewood" / "grammar", dirs_exist_ok=True)
+    program = "import rulewood; print(rulewood.parse('if x > 1 then a else b'))"
+    first = python(program, PYTHONPATH=str(built)).stdout
+    os.utime(table := built.rename(moved) / "rulewood" / "text" / "parser.cache", (0, 0))
+    assert python(program, PYTHONPATH=str(moved)).stdout == first
+    assert table.stat().st_mtime == 0
+
+
 def test_a_wheel_brings_the_table_of_the_parser(site):
     assert (site / "rulewood" / "text" / "parser.cache").exists()
 

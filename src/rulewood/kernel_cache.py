@@ -51,7 +51,7 @@ class KernelCache(caching.NullCache):
         return False
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba's own first imports all that compiling needs, which doubles the time to start."""
+        """Numba's own first imports all that compiling needs, which adds a third to a run."""
         if self._makes_arrays:
             rtsys.initialize(context)
         for cache in filter(None, (self.shipped, self.writable)):

@@ -15,6 +15,13 @@ from rulewood.text.builder import Builder
 _KEPT_TABLE = Path(__file__).with_name("parser.cache")
 
 
+class _Movable(str):
+    """Lark keys its cache on `str` of every option, this path too, which installing changes."""
+
+    def __str__(self) -> str:
+        return _KEPT_TABLE.name
+
+
 class Unlexed(Lexer):
     """Spares Lark building a lexer: `scanner` does that job, faster."""
 
@@ -42,5 +49,5 @@ def lalr() -> Lark:
         lexer=Unlexed,
         transformer=Builder(),
         keep_all_tokens=True,
-        cache=str(_KEPT_TABLE),
+        cache=_Movable(_KEPT_TABLE),
     )
