@@ -124,3 +124,10 @@ def test_gains_ranks_by_information_value(cli):
 
 def test_an_output_for_a_command_that_only_prints_has_a_remedy(cli, policy):
     assert "`> FILE`" in cli("score", "p.rules", "t.csv", "-o", "out.txt").err
+
+
+def test_remedies_are_spelt_for_the_shell_alone(cli, policy):
+    Path("c.rules").write_text(POLICY.replace("then decline", "then decline [bad: 9]"))
+    assert "pass --weight\n" in cli("check", "c.rules", "--data", "t.csv").out
+    Path("ids.csv").write_text("id,y\n" + "".join(f"L{n},{'ab'[n % 2]}\n" for n in range(200)))
+    assert "--ignore id leaves" in cli("gains", "ids.csv", "--target", "y").err

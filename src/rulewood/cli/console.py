@@ -8,24 +8,24 @@ from collections.abc import Iterable, Sequence
 from rulewood.files import replacing, write_text
 from rulewood.notes import Note
 
-# As in `--by (by=)`, `--by (in Python, by=)` and `(--by; in Python, by=)`.
-_KEYWORD = r"(?:in Python, )?`?([a-z_]+)=`?(?: in `rw\.read_table`)?"
+# As in `--by (by=)`, `--by a (by='a')`, `--by (in Python, by=)` and `(--by; in Python, by=)`.
+_KEYWORD = r"(?:in Python, )?`?([a-z_]+)=(?:'[^']*'|[\d.]+)?`?(?: in `rw\.read_table`)?"
 _PYTHON_SPELLING = rf" \({_KEYWORD}\)|[;,] {_KEYWORD}(?=\))"
 
 
 def show_note(note: Note) -> None:
     """The `on_note` callback of the command line."""
-    print(f"{'warning' if note.important else 'note'}: {_for_shell(note.message)}", file=sys.stderr)
+    print(f"{'warning' if note.important else 'note'}: {for_shell(note.message)}", file=sys.stderr)
 
 
 def error_text(error: Exception) -> str:
     """A diagnostic already says that it is an error, after its place."""
     first_line = str(error).partition("\n")[0]
     is_diagnostic = ": error" in first_line or first_line.startswith("error[")
-    return _for_shell(str(error) if is_diagnostic else f"error: {error}")
+    return for_shell(str(error) if is_diagnostic else f"error: {error}")
 
 
-def _for_shell(message: str) -> str:
+def for_shell(message: str) -> str:
     """Messages name an option in both spellings, of which only one is of use here."""
 
     def unless_given_as_flag(found: re.Match[str]) -> str:

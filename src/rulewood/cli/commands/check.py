@@ -17,7 +17,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from rulewood.cli.console import add_json, emit_json, error_text, show_note
+from attrs import evolve
+
+from rulewood.cli.console import add_json, emit_json, error_text, for_shell, show_note
 from rulewood.cli.display.findings import annotation, failure_json, finding_json, plain_line
 from rulewood.cli.options.outcomes import add_baseline, baseline_file, target_columns
 from rulewood.cli.options.tables import add_table_options, table_file
@@ -112,7 +114,8 @@ def _findings(tree: Tree, args: Namespace) -> list[Finding]:
         drift=args.drift,
         on_note=show_note,
     )
-    return [one for one in found if one.severity != "note" or not args.no_notes]
+    shown = [one for one in found if one.severity != "note" or not args.no_notes]
+    return [evolve(one, remedy=one.remedy and for_shell(one.remedy)) for one in shown]
 
 
 def _summary(tree: Tree, findings: Sequence[Finding], ignored: frozenset[str]) -> str:
