@@ -9,7 +9,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, Regre
 from sklearn.utils import check_array
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
-from toolz import concat
 
 from rulewood.errors import RulewoodError
 from rulewood.learning.importance import importances
@@ -61,13 +60,16 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         """A sparse [row, node] matrix: which nodes of `rulewood.walk(tree_)` each row meets."""
         reached, index = self.apply(X), index_of(self.tree_)
         ends, rows = np.unique(reached, return_inverse=True)
-        paths = [
-            sorted([at, *(turn.at for turn in index.turns_to(at))])
-            for at in map(index.leaves.__getitem__, ends)
-        ]
-        nodes, starts = list(concat(paths)), np.cumsum([0, *map(len, paths)])
-        shape = len(paths), len(index.nodes)
-        return sparse.csr_matrix((np.ones(len(nodes), np.intp), nodes, starts), shape)[rows]
+        parents, steps = (
+            np.array(index.parents),
+            [(np.arange(len(ends)), np.array(index.leaves)[ends])],
+        )
+        while (going := steps[-1][1] > 0).any():
+            paths, nodes = steps[-1]
+            steps.append((paths[going], parents[nodes[going]]))
+        paths, nodes = map(np.concatenate, zip(*steps, strict=True))
+        shape = len(ends), len(index.nodes)
+        return sparse.csr_matrix((np.ones(len(nodes), np.intp), (paths, nodes)), shape)[rows]
 
     @property
     def feature_importances_(self) -> Array:

@@ -28,7 +28,7 @@ from rulewood.learning.kernels.tallies import clear
 
 _MOST_RANKED = 64  # ranking takes the square of the rows
 _CHUNK = 1024  # rows fetched before they are added up, so that the fetches overlap
-_MOST_UNEVEN = 1e9  # beyond this, a light row is lost in the rounding of a node's sums
+_MOST_UNEVEN = 1e12  # beyond this, a light row is lost in the rounding of a node's sums
 
 # The parts of the working array, at fixed places so that the compiler knows them to be apart.
 # Each has a cell for every bin and lane; running figures have one more bin, of zeros, in front.
