@@ -6,6 +6,7 @@ from pathlib import Path
 
 from attrs import evolve
 from bench_reason import (
+    best_or_only,
     cold,
     growth,
     learned,
@@ -13,7 +14,7 @@ from bench_reason import (
     with_middle_rule_changed,
     with_one_subtree_cut,
 )
-from harness import best_time, faster, process_time, timed, within
+from harness import faster, process_time, timed, within
 
 import rulewood as rw
 from rulewood.tree.walks import with_leaves
@@ -48,7 +49,7 @@ def with_leaves_changed(tree, change, every=1):
 
 
 def beside_parsing(work, *texts):
-    parsing = best_time(lambda: [rw.parse(text) for text in texts], repeats=2)
+    parsing = best_or_only(lambda: [rw.parse(text) for text in texts])
     return within(work, cold(merge, *map(rw.parse, texts)), "parsing all three", parsing)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from attrs import evolve
-from harness import best_time, faster, process_time, time_once, timed, within
+from harness import faster, process_time, time_once, timed, within
 
 import rulewood as rw
 from rulewood.cli.display.diff import as_text
@@ -122,12 +122,12 @@ def with_middle_rule_changed(tree, share=0.5):
 
 
 def long_chains():
-    rules = [shape for shape in SHAPES if "assert" not in shape]
+    chains = "single values", "categories and a limit", "three tests", "named conditions"
     yield from growth("check", 100, SHAPES)
-    yield from growth("simplify", 100, rules)
-    yield from growth("list_rules", 100, rules)
-    yield from growth("diff", 100, rules, lambda it: rw.diff(it, with_middle_rule_changed(it)))
-    yield from growth("cases", 20, ["bands", "three tests", "ratios"])
+    yield from growth("simplify", 100, [*chains, "ratios"])
+    yield from growth("list_rules", 100, chains)
+    yield from growth("diff", 100, chains, lambda it: rw.diff(it, with_middle_rule_changed(it)))
+    yield from growth("cases", 20, ["bands", "three tests"])
 
 
 def learned(leaves, seed=0):
@@ -151,9 +151,16 @@ def with_one_subtree_cut(tree):
     return evolve(tree, root=cut(tree.root, 6))
 
 
+def best_or_only(work):
+    """The best of three runs, or one run of work that takes over a second."""
+    first = time_once(work)
+    return first if first > 1 else min(first, time_once(work), time_once(work))
+
+
 def cold(work, *trees):
-    """The time of some work on trees about which nothing is cached yet."""
-    return best_time(lambda: work(*map(evolve, trees)), repeats=3)
+    """The time of some work on trees about which nothing is cached yet, not even their text."""
+    with warnings.catch_warnings(action="ignore"):
+        return best_or_only(lambda: work(*map(evolve, trees)))
 
 
 def policies():
@@ -195,7 +202,7 @@ def learned_trees():
     for size in 1_000, 10_000, 100_000:
         grown = learned(size)
         texts = rw.to_text(grown), rw.to_text(with_one_subtree_cut(grown))
-        parsing = best_time(lambda texts=texts: rw.parse(texts[0]), repeats=2)
+        parsing = best_or_only(partial(rw.parse, texts[0]))
         old, new = map(rw.parse, texts)
         leaves, limit = len(rw.leaves(old)), 3 if size == 10_000 else None
         times = {"check": cold(rw.check, old), "diff": cold(rw.diff, old, new)}

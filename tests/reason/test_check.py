@@ -342,3 +342,10 @@ def test_a_misspelt_name_in_an_assert_is_no_counterexample():
 )
 def test_a_feature_whose_use_has_an_error_is_not_called_unused(test, code):
     assert found(f"feature Income: number\nif {test} then a else b") == [(code, 2)]
+
+
+def test_a_rule_that_gives_what_a_text_formula_would_is_redundant():
+    lets = "let g = if x > 1 then a else b\nlet h = if x > {} then a else g\n"
+    text = f"feature x: number required\n{lets}if h == a then p else q"
+    assert found(text.format(5)) == [("redundant-test", 3)]
+    assert "never changes" not in str(rw.check(rw.parse(text.format(0).replace("x > 1", "x > 9"))))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rulewood.reason.check.scopes import Scope
+from rulewood.reason.solver.culprits import culprits_of
 from rulewood.reason.solver.descent import descend
 from rulewood.reason.solver.examples import has_example
 from rulewood.reason.solver.path import Path
@@ -43,7 +44,7 @@ def dead_branches(tree: Tree, space: Space | None = None) -> tuple[DeadBranch, .
 
 def _dead(path: Path) -> DeadBranch:
     last = path.steps[-1]
-    culprits = [step.source for step in path.culprits() if step is not last]
+    culprits = [step.source for step in culprits_of(path) if step is not last]
     return DeadBranch(last.source, tuple(culprits))
 
 

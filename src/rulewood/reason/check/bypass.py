@@ -29,7 +29,8 @@ def missing_bypasses(scope: Scope, dead: Container[int], notify: OnNote) -> Iter
     """A warning for each test and feature by which a missing value avoids a named rule."""
     tree, index = scope.tree, index_of(scope.tree)
     named = _live_named(index, dead)
-    if not named:
+    may_miss = (contains(axis.domain, MISSING) for axis in scope.space.axes.values())
+    if not named or not (scope.space.lets or any(may_miss)):
         return
     path, meant = scope.path(), _Intent(tree)
     reported, count, skipped = set[Formula](), 0, False

@@ -31,7 +31,7 @@ _ALLOWANCE_PER_NODE = 3
 _STEPS_AFTERWARDS = 4
 _PROBED_DEPTH = 12
 _VARIABLES_PER_STEP = 50  # what a question to the SAT solver costs, in steps
-_STEPS_PER_FORMULA_QUESTION = 10
+_STEPS_PER_FORMULA_EFFORT = 3
 
 
 def redundant_tests(scope: Scope, dead: Container[int], notify: OnNote) -> Iterator[Finding]:
@@ -148,13 +148,13 @@ class _Search:
             return False
         first, second = self.skipper.on_path(first, path), self.skipper.on_path(second, path)
         start, effort, questions = path.last, overlay.effort, path.questions
-        formula_questions = path.formula_questions
+        formula_effort = path.formula_effort
         allowed = max(self.left, _STEPS_AFTERWARDS)
 
         def cost() -> int:
             asked = path.questions - questions
             price = asked and path.space.sat.variables // _VARIABLES_PER_STEP
-            on_formulas = (path.formula_questions - formula_questions) * _STEPS_PER_FORMULA_QUESTION
+            on_formulas = (path.formula_effort - formula_effort) * _STEPS_PER_FORMULA_EFFORT
             return overlay.effort - effort + asked * price + on_formulas
 
         differing = overlay.regions(Region(start, first, second), lambda _: cost() > allowed)

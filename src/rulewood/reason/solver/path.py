@@ -18,11 +18,8 @@ from rulewood.reason.solver.choices import Choices
 from rulewood.reason.solver.claims import FALSE, Claim, Point, Within, conjuncts
 from rulewood.reason.solver.repair import Repair
 from rulewood.reason.solver.samples import Sample, resampled
-from rulewood.reason.solver.sets import MISSING, Cuts, Position, meet, meets
+from rulewood.reason.solver.sets import MISSING, Cuts, Position, meets
 from rulewood.reason.solver.space import Space
-
-_FEW_CULPRITS = 12  # up to this many are cut down until each is needed
-_SMALL_PROBLEM = 1_500  # variables
 
 
 class Step:
@@ -51,7 +48,7 @@ class Path:
         self.choices = Choices()  # the claims that do not fit in the box
         self.undecided = False
         self.questions = 0  # put to the SAT solver
-        self.formula_questions = 0
+        self.formula_effort = 0  # a unit for each sample, and for each claim that z3 reads
         self._box = Box(space.domain)
         self.values = self._box.values
         self._impossible_at: int | None = None
@@ -165,16 +162,17 @@ class Path:
         if self._unfolded and self._impossible_at is None:
             answer: bool | None = (plain := self.unfolded()).possible()
             self.undecided, self.questions = plain.undecided, plain.questions
-            self.formula_questions = plain.formula_questions
+            self.formula_effort = plain.formula_effort
             self._impossible_at = None if answer else len(self.steps)
             return bool(answer)
         if not self._possible_on_free_axes():
             return False
         if self.tests_formulas:
-            self.formula_questions += 1
+            self.formula_effort += 1
             if self.sample() is not None:
                 return True
-            if (answer := self.space.smt.solve(self.formula_claims())) is False:
+            self.formula_effort += len(question := self.formula_claims())
+            if (answer := self.space.smt.solve(question)) is False:
                 self._impossible_at, self.undecided = len(self.steps), False
                 return False
             self.undecided |= answer is None
@@ -248,50 +246,19 @@ class Path:
             return None
         return self._witness if self.choices.names else {}
 
-    def culprits(self) -> list[Step]:
-        """A few steps of an impossible path that are impossible together, in path order."""
-        emptied = next((name for name, cuts in self._box.sets.items() if not cuts), None)
-        if emptied is not None:
-            steps = self._emptying(emptied)
-        elif self.steps[-1].claim == FALSE:
-            return [self.steps[-1]]
-        elif self._unfolded:
-            return [self.steps[step.depth - 1] for step in self.unfolded().culprits()]
-        else:
-            steps = self._core()
-            if self.space.sat.variables > _SMALL_PROBLEM:
-                return steps
-        for step in reversed(steps[:-1] if 2 < len(steps) <= _FEW_CULPRITS else ()):
-            others = [other for other in steps if other is not step]
-            if not path_of(self.space, (other.claim for other in others)).possible():
-                steps = others
-        return steps
+    def emptied(self) -> str | None:
+        """A feature for which tests of it alone leave no value."""
+        return next((name for name, cuts in self._box.sets.items() if not cuts), None)
 
-    def _emptying(self, name: str) -> list[Step]:
-        left, steps = self.space.domain(name), []
-        for step in reversed(self.steps):
-            for part in conjuncts(step.claim):
-                if isinstance(part, Within) and part.name == name:
-                    narrowed = meet(left, part.cuts)
-                    if narrowed != left:
-                        steps.append(step)
-                    left = narrowed
-            if not left:
-                break
-        return steps[::-1]
-
-    def _core(self) -> list[Step]:
+    def blamed_by_sat(self) -> set[int] | None:
+        """The places of some steps that cannot hold together, formulas aside, if there are any."""
         # The last step goes first, so that the solver blames what stands against it.
         literals = self._assumptions()
         start = self._literal_counts[-2]
         if self.space.sat.solve(literals[start:] + literals[:start]) is not False:
-            if not self.tests_formulas:
-                return self.steps[:]
-            core = self.space.smt.core(tuple([step.claim for step in self.steps]))
-            return [self.steps[place] for place in sorted({*core, len(self.steps) - 1})]
+            return None
         blamed = self.space.sat.core()
-        places = {bisect_right(self._literal_counts, literals.index(one)) - 1 for one in blamed}
-        return [self.steps[place] for place in sorted(places)]
+        return {bisect_right(self._literal_counts, literals.index(one)) - 1 for one in blamed}
 
     def _settled_nearby(self) -> bool | None:
         """True if the last witness fits after a small change; False if the box breaks a choice."""
