@@ -23,6 +23,7 @@ Result = TypeVar("Result")
 
 _OPTIONS: dict[object, dict[str, bool]] = {}
 _CACHES: dict[object, Any] = {}
+_DISPATCHERS: dict[object, Any] = {}
 _FIRST_WAIT = threading.Lock()  # taken once and never given back
 
 
@@ -159,8 +160,14 @@ def _checksum(path: str | Path) -> int:
     return crc32(Path(path).read_bytes())
 
 
-@cache
 def _dispatcher(function: Any) -> Any:
+    """Threads that ask at once get the same one, or each would load or compile the kernel."""
+    return _DISPATCHERS.get(function) or _DISPATCHERS.setdefault(
+        function, _new_dispatcher(function)
+    )
+
+
+def _new_dispatcher(function: Any) -> Any:
     from rulewood import kernel_cache, kernel_intrinsics
 
     if function in _INTRINSICS:
