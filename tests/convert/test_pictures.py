@@ -239,3 +239,10 @@ def test_random_programs_are_drawn():
 def test_a_browser_draws_sub_decisions(browser, care):
     found = browser(diagrams=[rw.export(care, "mermaid", row={"age": 9, "country": "AT"})])
     assert {"age >= 80", "2"} <= {*found["diagrams"][0]["nodes"]}
+
+
+def test_a_graph_gives_the_rows_at_each_split():
+    tree = rw.parse("if x > 2 then a [a: 5] else if x > 1 then b [b: 7] else a [a: 11, b: 1]")
+    splits = [line for line in rw.export(tree, "dot").splitlines() if "x &gt;" in line]
+    assert "24 rows" in splits[0]
+    assert "19 rows" in splits[1]

@@ -48,8 +48,10 @@ _SIGN = 3  # how tightly a minus sign holds
 
 def counts_text(counts: Counts) -> str:
     """One bracket."""
-    pairs = [f"{literal_text(label)}: {literal_text(weight)}" for label, weight in counts]
-    return f"[{', '.join(pairs)}]"
+    text = ""
+    for label, weight in counts:
+        text += f", {literal_text(label)}: {literal_text(weight)}"
+    return f"[{text[2:]}]"
 
 
 def listed(values: Iterable[Value], features: Container[str] = ()) -> str:
@@ -77,12 +79,12 @@ class Writer:
     def condition(self, condition: Condition, bare: bool = True) -> str:
         """Without `bare`, `f == true` is not shortened to `f`."""
         match condition:
-            case Compare(feature, op, value):
-                if type(value) in (int, float) or (
-                    op == "==" and not (self._claim or condition.bare)
-                ):  # most tests
-                    return f"{name_text(feature)} {op} {literal_text(value, self.words)}"
-                return self._comparison(condition, Ref(feature), value, bare)
+            case Compare():  # most tests, for which a pattern of fields is slow
+                name, op, value = condition.feature, condition.op, condition.value
+                is_plain = op == "==" and not (self._claim or condition.bare)
+                if is_plain or type(value) in (int, float):
+                    return f"{name_text(name)} {op} {literal_text(value, self.words)}"
+                return self._comparison(condition, Ref(name), value, bare)
             case Relation(left, _, right):
                 return self._comparison(condition, left, right, bare)
             case In(feature, values, negated):
@@ -239,13 +241,16 @@ class Writer:
             text = f"({', '.join(values)})"
         else:
             text = self._decision(leaf.value, 0, inner)
-        text += "" if leaf.name is None else f" as {rule_name_text(leaf.name)}"
-        return " ".join([text, *map(counts_text, leaf.counts)]) if counts else text
+        if leaf.name is not None:
+            text += f" as {rule_name_text(leaf.name)}"
+        for bracket in leaf.counts if counts else ():
+            text += f" {counts_text(bracket)}"
+        return text
 
     def _decision(self, value: Formula, position: int, inner: bool) -> str:
         if isinstance(value, str):
             is_name = value in self.words if inner else self.words.leaf_is_name(value, position)
-            return self._word(value, is_name)
+            return quoted(value) if is_name else literal_text(value)
         if isinstance(value, Ref):
             if inner or not self._in_file:
                 return self._word(value, self.words.is_evident(value.name))

@@ -37,8 +37,11 @@ def as_comments(comments: Iterable[str]) -> list[str]:
 
 def laid_out(indent: str, pieces: Sequence[Piece]) -> list[str]:
     """The pieces side by side, with all their comments in order. The last may end the line."""
-    code = " ".join([piece.text for piece in pieces if piece.text])
-    if not [piece for piece in pieces if piece.comments is not NO_COMMENTS]:
+    code, is_plain = "", True
+    for text, _, comments in pieces:
+        code = f"{code} {text}" if code and text else code or text
+        is_plain = is_plain and comments is NO_COMMENTS
+    if is_plain:
         return [indent + code]
     rows, offset, ends_line = [_Row(0)], 0, False
     above = rows[0].above

@@ -74,7 +74,7 @@ def _piece(text: str, owner: Any, writer: Writer) -> Piece:
     comments = owner.comments
     while writer.strays:
         comments = Comments(writer.strays.pop().lines) + comments
-    return Piece(text, owner, comments)
+    return tuple.__new__(Piece, (text, owner, comments))  # half the time of Piece(…)
 
 
 def _declaration_lines(item: Declaration, writer: Writer) -> list[str]:

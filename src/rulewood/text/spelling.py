@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Container
-from datetime import date
 from functools import lru_cache
 
 from rulewood.tree.values import Value
@@ -60,12 +59,12 @@ def rule_name_text(name: str) -> str:
 
 def literal_text(value: Value, features: Container[str] = ()) -> str:
     """A literal, quoted only if it must be: as it must in a test, when it names a feature."""
+    if type(value) is int:
+        return str(value)
     if isinstance(value, str):
         return quoted(value) if value in features else _word_text(value)
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, date):
-        return value.isoformat()
     text = str(value)
     return _without_exponent(text) if text.endswith(("e-05", "e-06")) else text
 

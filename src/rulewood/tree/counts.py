@@ -12,7 +12,9 @@ Counts = tuple[tuple[Value, float], ...]
 
 def checked_counts(pairs: Any, signed: bool = False) -> Counts:
     """One bracket, from a mapping or from pairs."""
-    items = pairs.items() if isinstance(pairs, Mapping) else pairs
+    items = (
+        pairs.items() if type(pairs) not in (list, tuple) and isinstance(pairs, Mapping) else pairs
+    )
     try:
         counts: Any = tuple([(literal(label), literal(weight)) for label, weight in items])
     except RulewoodError:

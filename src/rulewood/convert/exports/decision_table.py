@@ -78,7 +78,7 @@ def to_markdown(tree: Tree, **options: Any) -> str:
     return "\n".join(lines) + "\n"
 
 
-_MARKUP = re.compile(r"[\\`*\[\]|~$&]|(?<![^\W_])_|_(?![^\W_])")
+_MARKUP = re.compile(r"[\\`*\[\]|~$&_](?!(?<=[^\W_]_)[^\W_])")  # but for a `_` within a word
 _TAG = re.compile(r"<(?!=? )")
 
 

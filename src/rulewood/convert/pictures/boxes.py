@@ -139,9 +139,12 @@ class Builder:
                 branches = self._branches(at, box, widest)
                 todo += [(p, len(boxes) - 1, e, h) for p, e, h in reversed(list(branches))]
         for box, own in zip(reversed(boxes), reversed(held), strict=True):
-            if outline or box.kind != "split":
-                self._add_figures(box, tallies := _total(own[::-1] if box.kind == "split" else own))
-                held[box.parent].append(tallies)
+            tallies = _total(own[::-1] if box.kind == "split" else own)
+            held[box.parent].append(tallies if outline else tallies[:1])
+            if tallies:
+                box.weight, box.size = tallies[0].weight, size_text(tallies[0].weight)
+            if tallies[1:] and not box.chained:
+                self._add_figures(box, tallies)
         return boxes
 
     def _at_leaves_of(self, parts: Sequence[int]) -> list[Tallies]:
@@ -186,11 +189,9 @@ class Builder:
         return box
 
     def _add_figures(self, box: Box, tallies: Tallies) -> None:
-        if tallies:
-            box.weight, box.size = tallies[0].weight, size_text(tallies[0].weight)
-            shares = [shares_of(it, self.order) for it in tallies[1:]]
-            box.figures = list(filter(None, map(partial(self._figures, box), tallies[1:], shares)))
-            box.bar = [(self.palette.get(label, colours.NEUTRAL), it) for label, it in shares[0]]
+        shares = [shares_of(it, self.order) for it in tallies[1:]]
+        box.figures = list(filter(None, map(partial(self._figures, box), tallies[1:], shares)))
+        box.bar = [(self.palette.get(label, colours.NEUTRAL), it) for label, it in shares[0]]
 
     def _figures(self, box: Box, tally: Tally, shares: Sequence[tuple[Value, float]]) -> str:
         """The outcomes, and how many rows have one unless all do."""

@@ -18,6 +18,7 @@ _ROOM = 100_000
 _OPEN_LINES = 120
 _DEEPEST = 24  # levels that are nested; deeper ones are numbered, since browsers limit nesting
 _MOST_KEYS = 20
+_KEYWORD = re.compile(r"(else if|if|else)(?= |$)")
 
 _PAGE = """<!doctype html>
 <html>
@@ -122,7 +123,8 @@ def _cell(kind: str, content: str) -> str:
 
 def _rule(box: Box) -> str:
     heading = escape(box.heading) if box.parent >= 0 else "All rows"
-    words = re.sub(r"^(else if|if|else)(?= |$)", r"<em>\1</em>", heading)
+    keyword = _KEYWORD.match(heading)
+    words = f"<em>{keyword[0]}</em>{heading[keyword.end() :]}" if keyword else heading
     if box.level > _DEEPEST:
         words = f"<em>(level {box.level})</em> {words}"
     if box.kind == "leaf":

@@ -74,7 +74,7 @@ def view_of(
 ) -> View:
     """The tree folded at `depth`, or else as deep as leaves at most `room` ends.
 
-    Unless it is for an `outline`, splits get no figures.
+    Unless it is for an `outline`, splits get their rows but no other figures.
     """
     if depth is not None and (
         isinstance(depth, bool) or not hasattr(depth, "__index__") or depth < 0
