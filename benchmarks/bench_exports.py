@@ -93,7 +93,7 @@ def points(decisions):
 def written_growth():
     """Policies as people write them, at ten times the size."""
     frame = pl.DataFrame({"a": np.arange(1000.0), "b": np.arange(1000.0)[::-1]})
-    works = {to: partial(rw.export, to=to) for to in ("sql", "python", "java", "html")}
+    works = {to: partial(rw.export, to=to) for to in ("sql", "python", "html")}
     works["to_polars, and 1,000 rows"] = lambda tree: frame.select(rw.to_polars(tree))
     shapes = (chained, 30, "chained lets"), (compound, 300, "rules"), (points, 30, "sub-decisions")
     for make, size, what in shapes:

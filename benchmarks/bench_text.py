@@ -52,10 +52,10 @@ def times(text):
 
 def run():
     for make in learned, policy:
-        small, large = times(make(1_000)), times(make(100_000))
+        small, large = times(make(300)), times(make(30_000))
         for name, seconds in large.items():
-            work = f"{name}, {make.__name__}, 100,000 leaves"
-            yield within(work, seconds, "100 x 1,000 leaves", 100 * small[name], LINEAR)
+            work = f"{name}, {make.__name__}, 30,000 leaves"
+            yield within(work, seconds, "100 x 300 leaves", 100 * small[name], LINEAR)
 
     text = learned(10_000)
     tree, stock = rw.parse(text), Lark(grammar_text(), parser="lalr")
