@@ -11,6 +11,7 @@ import polars as pl
 import polars.selectors as cs
 from toolz import groupby, partition_all
 
+from rulewood.collector import collector_paused
 from rulewood.convert.exports.chains import Chain, chain_of
 from rulewood.convert.exports.outputs import Output, decisions, extras
 from rulewood.convert.exports.plan import Pair, Plan
@@ -44,6 +45,7 @@ class _Part(NamedTuple):
     size: int
 
 
+@collector_paused()
 def to_polars(
     tree: Tree | Node, *, target: str | None = None, rule: bool = False, share: Any = None
 ) -> pl.Expr:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from attrs import evolve
 
+from rulewood.collector import collector_paused
 from rulewood.errors import RulewoodError, did_you_mean, require_choice
 from rulewood.text.wrapping import FARTHEST
 from rulewood.tree.conditions import (
@@ -112,6 +113,7 @@ def _at(place: str, given: Any, reader: Callable[[_Members], Read]) -> Read:
         raise RulewoodError(f"{place}: this is nested too deeply.") from None
 
 
+@collector_paused()
 def from_json(document: str | bytes | Mapping[str, Any]) -> Tree:
     """The tree in what `rw.export(tree, "json")` gave: the text, or the object that it holds."""
     try:

@@ -1,8 +1,10 @@
 """Thresholds that keep the decisions of a model that rounds its inputs to float32."""
 
 import math
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Sequence
 from decimal import ROUND_FLOOR, Context, Decimal
+from functools import partial
 from struct import pack, unpack
 
 import numpy as np
@@ -55,21 +57,20 @@ def threshold_for(limit: float, exact: bool, scalings: Sequence[Scaling]) -> tup
     elif low:  # beside 0, a short number is as close as 1e-45, and no column holds that
         for near in *_around(last, 7), *_cents_around(last):
             low, high = (max(low, near), high) if near <= last else (low, min(high, near))
-    return next(_fitting(low, last, high))
-
-
-def _fitting(low: float, last: float, high: float) -> Iterator[tuple[Operator, float]]:
-    """Tests, shortest first, that are true up to `low` and false from `high` on."""
     if low == 0:
-        yield "<=", 0.0
-    for digits in range(1, 18):
-        down, up = _around(last, digits)
-        for near in down, up:
-            if low <= near <= last:
-                yield "<=", near
-        if last < up <= high:
-            yield "<", up
-    yield "<=", last
+        return "<=", 0.0
+    fitting = partial(_fitting, low, last, high)
+    digits = bisect_left(range(18), True, 1, key=lambda digits: fitting(digits) is not None)
+    return fitting(digits) or ("<=", last)
+
+
+def _fitting(low: float, last: float, high: float, digits: int) -> tuple[Operator, float] | None:
+    """A test of so many digits that is true up to `low` and false from `high` on."""
+    down, up = _around(last, digits)
+    for near in down, up:
+        if low <= near <= last:
+            return "<=", near
+    return ("<", up) if last < up <= high else None
 
 
 def _around(value: float, digits: int) -> tuple[float, float]:

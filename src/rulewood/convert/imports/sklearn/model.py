@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from attrs import evolve
 from toolz import identity
 
+from rulewood.collector import collector_paused
 from rulewood.convert.imports.sklearn.classes import with_classes
 from rulewood.errors import RulewoodError, counted
 from rulewood.notes import Note, OnNote, notifier
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from rulewood.convert.imports.sklearn.encoders import Feeds
 
 
+@collector_paused()
 def from_sklearn(
     model: Any,
     feature_names: Iterable[str] | None = None,
