@@ -138,3 +138,43 @@ def test_the_command_takes_the_options_and_spares_the_output_on_error(cli):
         assert (failed.status, failed.err.count("\n")) == (2, 1)
     assert Path("t.rules").read_text() == written
     assert "cannot write" in cli("learn", "t.csv", "--target", "y", "-o", "no/t.rules").err
+
+
+HEADED = pd.DataFrame(
+    {
+        "Row Id": range(60),
+        "Age": [20 + n % 30 for n in range(60)],
+        "Grade": [*"AB"] * 30,
+        "Zip": [1, 2, 3] * 20,
+        "Amount": [1.5, 2.5] * 30,
+        "Loan Status": ["bad" if n % 30 < 12 else "good" for n in range(60)],
+    }
+)
+
+
+@pytest.mark.filterwarnings("ignore::rulewood.RulewoodWarning")
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet"])
+@pytest.mark.parametrize(
+    ("named", "others"),
+    [
+        ({"ignore": "Row Id", "categorical": "Zip", "weight": "Amount"}, {}),
+        ({"features": "Age", "falls": "Age", "count": "Zip"}, {"positive": "bad"}),
+        ({"features": "Grade", "ordered": "Grade", "rises": "Grade"}, {"positive": "bad"}),
+        ({"ignore": "Row Id"}, {"positive": "bad", "budget": 0.5}),
+        ({"features": "Age"}, {"start": rw.parse("if Zip == 1 then ? else ?")}),
+    ],
+)
+def test_rules_spell_columns_as_the_header_does(tmp_path, name, named, others):
+    path, named = tmp_path / name, {"target": "Loan Status", **named}
+    (HEADED.to_csv if name == "t.csv" else HEADED.to_parquet)(path, index=False)
+    typed = {option: column.lower() for option, column in named.items()}
+    assert str(rw.learn(path, **typed, **others)) == str(rw.learn(path, **named, **others))
+
+
+def test_two_spellings_are_one_column(tmp_path):
+    HEADED.to_csv(path := tmp_path / "t.csv", index=False)
+    with pytest.raises(rw.RulewoodError, match="`Age` is in both"):
+        rw.learn(path, "Loan Status", features="age", ignore="AGE")
+    start = rw.parse("target `loan status`: {bad, good}\nif zip == 1 then ? else ?")
+    tree = rw.learn(path, "Loan Status", start=start, features="ZIP", on_note=lambda _: None)
+    assert tree.targets[0].name == "loan status"

@@ -8,6 +8,7 @@ from attrs import evolve
 from rulewood.errors import RulewoodError, require_known
 from rulewood.learning.algorithms import OnProgress, sketched, validated
 from rulewood.learning.data.preparing import training_for
+from rulewood.learning.data.spelling import spelt_as_header
 from rulewood.learning.grow.grower import Seed
 from rulewood.learning.grow.to_nodes import tree_from
 from rulewood.learning.lists.options import asks_for_list
@@ -114,16 +115,17 @@ def learn(
         )
         return from_sample(data, targets, names(weight) + names(count), seed or 0, fit, note)
     _refuse_labels_for_a_name(data, target)
+    data, named, checked = spelt_as_header(data, names(target), checked, columns)
     if asks_for_list(checked):
         from rulewood.learning.lists.learner import listed
 
-        tree = listed(data, names(target), checked, columns, on_note, on_progress)
+        tree = listed(data, named, checked, columns, on_note, on_progress)
     elif checked.start is not None:
         from rulewood.learning.holes.fill import filled
 
-        tree = filled(data, names(target), checked, columns, note, on_progress)
+        tree = filled(data, named, checked, columns, note, on_progress)
     else:
-        training, checked = training_for(data, names(target), checked, columns, note)
+        training, checked = training_for(data, named, checked, columns, note)
         sketch = sketched(
             training,
             Tree(Hole()),

@@ -252,9 +252,7 @@ def checked_options(given: Mapping[str, Any]) -> Options:
         for option, allowed in ("criterion", "entropy"), ("missing", "spread"):
             if getattr(options, option) not in (None, allowed):
                 raise contradiction(options, option, "algorithm", "Use CART, or leave it out.")
-    _refuse_columns_in_two(options)
-    if options.count is not None and options.count == options.weight:
-        raise contradiction(options, "count", "weight", "A column holds frequencies or weights.")
+    refuse_columns_in_two(options)
     if share := options.min_weight_fraction_leaf:
         if share > 0.5:
             raise RulewoodError(
@@ -273,13 +271,16 @@ def checked_options(given: Mapping[str, Any]) -> Options:
     return options if method == options.prune else evolve(options, prune=method)
 
 
-def _refuse_columns_in_two(options: Options) -> None:
+def refuse_columns_in_two(options: Options) -> None:
+    """Refuse a column that is given two parts which exclude each other."""
     for option, other in _EXCLUSIVE:
         if given := getattr(options, option):
             for name in filter(set(names(getattr(options, other))).__contains__, given):
                 raise RulewoodError(
                     f"`{name}` is in both {spelt(option)} and {spelt(other)}. Choose one."
                 )
+    if options.count is not None and options.count == options.weight:
+        raise contradiction(options, "count", "weight", "A column holds frequencies or weights.")
 
 
 def contradiction(options: Options, option: str, other: str, remedy: str) -> RulewoodError:

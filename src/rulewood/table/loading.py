@@ -3,10 +3,10 @@
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from attrs import evolve
+from attrs import evolve, frozen
 
 from rulewood.errors import RulewoodError
 from rulewood.notes import Note, OnNote, notifier
@@ -16,12 +16,30 @@ from rulewood.table.frames.from_any import frame_table
 from rulewood.table.options import TableFile
 from rulewood.tree.schema import Input
 
+if TYPE_CHECKING:
+    from rulewood.table.sheet import Sheet
+
 _FEW = 12
 # Bare digits are text only on purpose, as codes; and `10-19` is a band.
 _UNREAD = {
     "number": re.compile(r"\d*\D"),
     "date": re.compile(r"(\d{4}|\d\d?)\D(\d\d?|[A-Za-z]{3,9})\D\d"),
 }
+
+
+@frozen(eq=False)
+class _OpenFile:
+    sheet: "Sheet"
+
+
+def with_header(data: Any, columns: Iterable[Any] | None) -> tuple[Any, tuple[str, ...]]:
+    """A file, which `load_table` then need not open again, and its names. Other data has none."""
+    if isinstance(data, str | os.PathLike | TableFile):
+        from rulewood.table.formats.opening import open_sheet
+
+        file = data if isinstance(data, TableFile) else TableFile(data)
+        data = _OpenFile(open_sheet(file if columns is None else evolve(file, columns=columns)))
+    return data, data.sheet.names if isinstance(data, _OpenFile) else ()
 
 
 def load_table(
@@ -60,13 +78,12 @@ def load_table(
     if isinstance(data, Table):
         chosen = {name: column for name, column in data.columns.items() if wanted(name)}
         return evolve(data, columns=chosen, names=data.names or tuple(data.columns))
-    if isinstance(data, str | os.PathLike | TableFile):
+    data, _ = with_header(data, columns)
+    if isinstance(data, _OpenFile):
         from rulewood.table.reading import file_table
 
-        file = data if isinstance(data, TableFile) else TableFile(data)
-        file = file if columns is None else evolve(file, columns=columns)
         table = file_table(
-            file, wanted, inputs or {}, categorical, targets, notifier(on_note), every_row
+            data.sheet, wanted, inputs or {}, categorical, targets, notifier(on_note), every_row
         )
     else:
         table = frame_table(data, columns, wanted)

@@ -66,7 +66,7 @@ def _names(names: Any) -> list[Any]:
 
 
 def file_table(
-    file: TableFile,
+    sheet: Sheet,
     wanted: Wanted,
     inputs: Mapping[str, Input],
     categorical: Collection[str],
@@ -78,7 +78,8 @@ def file_table(
     on_note = _once(on_note)
     asked = [*inputs, *targets]
     keys = set(map(lookalike_key, asked))
-    sheet = open_sheet(file, lambda name: wanted(name) or lookalike_key(name) in keys)
+    if sheet.narrowed:
+        sheet = sheet.narrowed(lambda name: wanted(name) or lookalike_key(name) in keys)
     sheet = _renamed(sheet, asked, on_note)
     names = [name for name in sheet.names if wanted(name)]
     needed = () if every_row else targets

@@ -49,6 +49,7 @@ class Sheet:
     `at_once(parse)` is the whole of a large and clean file, or None; where `parse` makes numbers
     of a column's first cells, it has numbers. `labels` has the words for a column's codes.
     `saved(name)` is a column with each cell in the type that a workbook gave it.
+    `narrowed(wanted)` is the same file, of which only the wanted columns are ever read.
     """
 
     file: TableFile
@@ -60,6 +61,7 @@ class Sheet:
     at_once: Callable[[Parse], Batch | None] = lambda parse: None
     labels: Mapping[str, Mapping[Any, str]] = field(factory=dict)
     saved: Callable[[str], pl.Series] | None = None
+    narrowed: "Callable[[Callable[[str], bool]], Sheet] | None" = None
 
     def place(self, row: Any) -> str:
         """A row as people see it: `row 7 of loans.csv`."""

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -44,4 +45,4 @@ def parquet_sheet(file: TableFile, wanted: Callable[[str], bool] | None = None) 
             cells = part(pl.nth(read), start, end - start)
             yield Batch(cells, np.arange(start + 1, end + 1), end / height)
 
-    return typed_sheet(file, names, batches)
+    return typed_sheet(file, names, batches, narrowed=partial(parquet_sheet, file))
