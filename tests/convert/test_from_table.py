@@ -38,6 +38,21 @@ def imported(data, **options):
         ("60岁及以上", "x >= 60"),
         ("18以下", "x <= 18"),
         ("未满18周岁", "x < 18"),
+        ("[25,+∞)", "x >= 25"),
+        ("(25.5, inf]", "x > 25.5"),
+        ("（－∞，1,000）", "x < 1000"),
+        ("(-inf..-2], [100,∞)", "x <= -2 or x >= 100"),
+        ("(-∞,+∞)", "x is not missing"),
+        ("Over 25", "x > 25"),
+        ("under 18, 65 and over", "x < 18 or x >= 65"),
+        ("at least 18 and under 25", "18 <= x < 25"),
+        ("no more than 5%", "x <= 0.05"),
+        ("1,500 or more", "x >= 1500"),
+        ("-5 or less", "x <= -5"),
+        ("25以上", "x >= 25"),
+        ("不少于3", "x >= 3"),
+        ("on or after 2024-01-05", "x >= 2024-01-05"),
+        ('"over 25"', 'x == "over 25"'),
         ("18-60岁", "18 <= x <= 60"),
         ('"a<b"', 'x == "a<b"'),
         ("<=12.3%", "x <= 0.123"),
@@ -71,6 +86,11 @@ def test_a_cell(cell, test):
         (["25-18"], "no value passes"),
         (["<B"], "row 2, column `x`"),
         (["A,"], "empty"),
+        (["up to 25"], "whether its end is included"),
+        (["between 18 and 25"], "whether its end is included"),
+        (["2024-01-05以前"], "whether its end is included"),
+        (["over 25", "young"], "row 3, column `x`: cannot import `young`"),
+        (["over 1,5"], "with a point"),
     ],
 )
 def test_a_doubtful_cell_is_refused(cells, said):
@@ -224,3 +244,16 @@ def test_a_table_that_may_mean_two_things_is_refused(table, target, said):
     with pytest.raises(rw.RulewoodError) as caught:
         imported(drawn(table), target=target)
     assert said in str(caught.value)
+
+
+def test_a_limit_among_other_words_is_text_with_a_warning():
+    _, notes = imported({"x": ["over 2 years", "-"], "y": ["yes", "no"]})
+    assert [it.code for it in notes] == ["literal-text"]
+
+
+def test_a_second_result_can_be_left_out(cli, tmp_path):
+    (tmp_path / "t.csv").write_text("age,answer,credit limit\n<18,no,0\n>=18,yes,500\n")
+    assert "--ignore 'credit limit'" in cli("import", "t.csv", "--target", "answer").err
+    rules = rw.parse(cli("import", "t.csv", "--ignore", "credit limit").out)
+    assert rules == rw.from_table({"age": ["<18", ">=18"], "answer": ["no", "yes"]})
+    assert "no column `limit`" in cli("import", "t.csv", "--ignore", "limit").err

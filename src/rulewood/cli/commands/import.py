@@ -21,7 +21,10 @@ from rulewood.tree.nodes import Tree
 
 _KINDS = {".sql": "sql", ".dmn": "dmn", ".xml": "dmn", ".json": "json"}
 _KINDS |= dict.fromkeys((".csv", ".tsv", ".xlsx", ".xlsm", ".xls"), "table")
-_OPTIONS = {"sql": ("dialect",), "table": ("sheet", "encoding", "separator", "header_row")}
+_OPTIONS = {
+    "sql": ("dialect",),
+    "table": ("ignore", "sheet", "encoding", "separator", "header_row"),
+}
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -43,6 +46,7 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("sql").add_argument
     add("--dialect", metavar="NAME", help="the database that runs it (default: duckdb)")
     add = parser.add_argument_group("tables").add_argument
+    add("--ignore", metavar="A,B", action="append", help="leave these columns out")
     add("--sheet", metavar="NAME", help="the sheet of a workbook, by name or number")
     add("--encoding", metavar="NAME", help="such as gbk, cp1252 or utf-16 (default: UTF-8)")
     add("--separator", metavar="CHAR", help="between cells (default: , ; | or tab)")
@@ -88,4 +92,5 @@ def _imported(args: Namespace) -> Tree:
         return from_dmn(path, target=target, on_note=show_note)
     from rulewood.convert.imports.tables.table import from_table
 
-    return from_table(TableFile(path, **options), target=target, on_note=show_note)
+    ignore = options.pop("ignore", None)
+    return from_table(TableFile(path, **options), target=target, ignore=ignore, on_note=show_note)

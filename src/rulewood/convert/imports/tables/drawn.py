@@ -11,6 +11,14 @@ from typing import Any
 from rulewood.convert.imports.logic import Logic
 from rulewood.convert.imports.tables.cells import Bounds, cell_test, interval, items_of
 from rulewood.convert.imports.tables.hit_policies import Row
+from rulewood.convert.imports.tables.limits import (
+    END,
+    NUMBER,
+    holds_limit_in_words,
+    in_signs,
+    is_limit_in_words,
+    without_words,
+)
 from rulewood.convert.imports.tables.roles import roles_of
 from rulewood.errors import RulewoodError, listing
 from rulewood.notes import Note, OnNote
@@ -26,17 +34,12 @@ _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketran
 _SIGNS = str.maketrans(
     {"≤": "<=", "≦": "<=", "⩽": "<=", "≥": ">=", "≧": ">=", "⩾": ">=", "≠": "!="}
 )
-_NUMBER = r"[-+]?(?:(?:0|[1-9]\d*)(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d{1,3})?%?"
 _DATE = r"(\d{4})[-/](\d\d?)[-/](\d\d?)"
-_END = rf"\d{{4}}[-/]\d\d?[-/]\d\d?|{_NUMBER}"
-_RANGE = re.compile(rf"({_END})\s*(?:-|~|\.\.|to|至|到)\s*({_END})")
-_BRACKETED = re.compile(rf"([\[(])\s*({_END})\s*[,;~]\s*({_END})\s*([\])])")
-_TWO_LIMITS = re.compile(rf"([<>]=?)\s*({_END})\s*(?:and|AND|&|且)?\s*([<>]=?)\s*({_END})")
+_RANGE = re.compile(rf"({END})\s*(?:-|~|\.\.|to|至|到)\s*({END})")
+_BRACKETED = re.compile(rf"([\[(])\s*({END})\s*[,;~]\s*({END})\s*([\])])")
+_TWO_LIMITS = re.compile(rf"([<>]=?)\s*({END})\s*(?:and|AND|&|且)?\s*([<>]=?)\s*({END})")
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?![\d,])")
-_ORDERING = re.compile(rf"{_RANGE.pattern}$|{_NUMBER}\+$|[\[(\]].*\d.*(\.\.|,).*\d.*[\])\[]$")
-_BEFORE = {"大于": ">", "超过": ">", "高于": ">", "大于等于": ">=", "不低于": ">="}
-_BEFORE |= {"小于": "<", "低于": "<", "未满": "<", "小于等于": "<=", "不超过": "<="}
-_AFTER = {"以上": ">=", "以下": "<=", "以内": "<="}  # each includes its number, as in law
+_ORDERING = re.compile(rf"{_RANGE.pattern}$|{NUMBER}\+$|[\[(\]].*\d.*(\.\.|,).*\d.*[\])\[]$")
 _OTHERWISE = re.compile(
     r"else|otherwise|(all|any) others?|(any|every)thing else|否则|其余|其他情况"
 )
@@ -73,7 +76,7 @@ class _Unreadable(RulewoodError):
 
 
 def _number(text: str) -> Formula:
-    if not re.fullmatch(_NUMBER, text):
+    if not re.fullmatch(NUMBER, text):
         raise _Unreadable(f"`{text}` is not a number")
     number = Decimal(text.rstrip("%")) / (100 if text.endswith("%") else 1)
     return literal(number)
@@ -137,7 +140,9 @@ def _test(cell: str, subject: Ref, read: Callable[[str], Formula] | None) -> Log
         typed = cell[start : start + len(text)] if start >= 0 and _HAN.search(text) else text
         return typed if _unquoted(text) == text else typed[1:-1]
 
-    text = _in_signs(narrow.translate(_SIGNS), subject.name, read is _number)
+    text = in_signs(narrow.translate(_SIGNS), subject.name)
+    if read in (_number, _date):
+        text = without_words(text)
     if read is _number and "," in text:
         text = _without_thousands(text)
     if read is None and any(map(_is_ordering, _items(text))):
@@ -148,24 +153,10 @@ def _test(cell: str, subject: Ref, read: Callable[[str], Formula] | None) -> Log
     return test
 
 
-def _in_signs(text: str, name: str, is_number: bool) -> str:
-    """`>=18` for `x>=18` and `18岁以上`, and `>=18 <25` for `18<=x<25`."""
-    subject = rf"(?:[xX?]|{re.escape(name)})"
-    if found := re.fullmatch(rf"({_END})\s*([<>])(=?)\s*{subject}\s*([<>].*)", text):
-        text = f"{'>' if found[2] == '<' else '<'}{found[3]}{found[1]} {found[4]}"
-    text = re.sub(rf"^{subject}\s*(?=[<>=]|!=)", "", text)
-    if not is_number:
-        return text
-    text = re.sub(r"(?<=\d)\s*周?岁", "", text)
-    if found := re.fullmatch(rf"({_NUMBER})\s*及?({'|'.join(_AFTER)})", text):
-        return _AFTER[found[2]] + found[1]
-    return re.sub(rf"^({'|'.join(_BEFORE)})(?=\s*[-\d])", lambda word: _BEFORE[word[1]], text)
-
-
 def _is_ordering(item: str) -> bool:
     value = re.sub("^<>", "", item).strip()
     has_sign = _unquoted(value) == value and ("<" in value or ">" in value)
-    return has_sign or bool(_ORDERING.match(item))
+    return has_sign or bool(_ORDERING.match(item)) or is_limit_in_words(item)
 
 
 def _question_words(
@@ -181,7 +172,8 @@ def _question_words(
                 f"row {numbers[cells.index(cell)]}, column `{name}`: `{cell:.80}` may be a test or "
                 f"text. {_TEXT_TESTS}; put quotes around text."
             )
-        doubtful += [f"`{cell:.80}`"] if parts[1:] or _OTHER.fullmatch(key) else []
+        if parts[1:] or _OTHER.fullmatch(key) or holds_limit_in_words(key):
+            doubtful.append(f"`{cell:.80}`")
     if doubtful:
         said = f"took {listing(doubtful)} under `{name}` for that very text. {_TEXT_TESTS}"
         notify(Note("literal-text", said, important=True))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from rulewood.convert.imports.assembly import picked
 from rulewood.errors import RulewoodError, listing
 from rulewood.notes import Note, OnNote
+from rulewood.table.options import shell_word
 from rulewood.tree.values import lookalike_key
 
 Cells = Mapping[str, Sequence[str]]  # by heading
@@ -77,10 +78,11 @@ def _refuse_later_outputs(cells: Cells, inputs: list[str], outputs: list[str]) -
     later = [it for it in inputs if places[it] > first and not any(map(_TEST.search, cells[it]))]
     testing = [cells[name] for name in inputs if name not in later]
     if before and later and len(set(zip(*testing, strict=True))) == len(before[0]):
-        flags = " ".join(f"--target {name}" for name in [*outputs, *later])
+        flags = " ".join(f"--target {shell_word(name)}" for name in [*outputs, *later])
         raise RulewoodError(
             f"`{later[0]}` stands after `{outputs[0]}`, and may be an input or another result. "
-            f"For a result, say `{flags}` (`target=`); an input goes before the decision."
+            f"For a result, say `{flags}` (`target=`), or leave it out with "
+            f"`--ignore {shell_word(later[0])}` (`ignore=`); an input goes before the decision."
         )
 
 

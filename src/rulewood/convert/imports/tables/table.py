@@ -7,7 +7,7 @@ from typing import Any
 
 from rulewood.collector import collector_paused
 from rulewood.convert.exports.decision_table import FIRST_MATCH
-from rulewood.convert.imports.assembly import Definitions, assembled
+from rulewood.convert.imports.assembly import Definitions, assembled, picked
 from rulewood.convert.imports.tables.coverage import Coverage, such_as
 from rulewood.convert.imports.tables.drawn import Body, drawn_rows
 from rulewood.convert.imports.tables.grid import Grid, grid_of
@@ -23,16 +23,23 @@ _TEST = re.compile(r"[<>≤≥＜＞]|[\[(]?[-\d.,~]+[\])]?$")
 
 
 def from_table(
-    data: Any, *, target: str | Sequence[str] | None = None, on_note: OnNote | None = None
+    data: Any,
+    *,
+    target: str | Sequence[str] | None = None,
+    ignore: str | Sequence[str] | None = None,
+    on_note: OnNote | None = None,
 ) -> Tree:
     """Rules from a decision table: a CSV or xlsx file, or a frame. The first match wins.
 
-    The decision is the last column, or those that `target` names. Rows that overlap, and inputs
-    that no row covers, are reported with an example; those inputs get `missing`.
+    The decision is the last column, or those that `target` names; `ignore` names columns to leave
+    out. Rows that overlap, and inputs that no row covers, are reported with an example; those
+    inputs get `missing`.
     """
     notify = notifier(on_note)
     with collector_paused():
         headings, body = _headed(grid_of(data, notify), getattr(data, "header_row", None))
+        if ignore:
+            headings, body = _without(picked(ignore, headings, "column"), headings, body)
         if (at := when_column(headings)) is not None:
             tree = own_tree(headings, body, at, target)
             return tree if headings[at] == FIRST_MATCH else without_repeats(tree)
@@ -73,7 +80,11 @@ def _headed(grid: Grid, header_row: int | None) -> tuple[list[str], Body]:
                 f"row {rows[at][0]} should name each column, but has {cause}. Mend it, put quotes "
                 "around a cell that has commas, or name the headings' row with `--header-row N`."
             )
-    kept = [place for place, name in enumerate(header) if name]
+    return _without([""], header, body)
+
+
+def _without(names: Sequence[str], header: Sequence[str], body: Body) -> tuple[list[str], Body]:
+    kept = [place for place, name in enumerate(header) if name not in names]
     return [header[it] for it in kept], [(n, [row[it] for it in kept]) for n, row in body]
 
 
