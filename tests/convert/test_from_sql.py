@@ -225,3 +225,14 @@ def test_a_long_chain_of_lets_reads_back(dialect):
     tree = rw.parse("\n".join(["target t: number", "let x0 = a - b", *lets, "always x120"]))
     read, row = rw.from_sql(rw.export(tree, "sql", dialect=dialect), dialect), {"a": 9, "b": 3}
     assert rw.predict_one(read, row) == rw.predict_one(tree, row)
+
+
+@pytest.mark.parametrize("end", [";\nGO\n", "\nGO\n", "\r\ngo\r\n", "\nGO\nSELECT 1"])
+def test_a_script_of_sql_server_needs_its_dialect(end):
+    with pytest.raises(rw.RulewoodError, match=r"line 2 is `GO`.*--dialect sqlserver"):
+        rw.from_sql("SELECT CASE WHEN a / 2 > 1 THEN 1 END AS d FROM t" + end)
+
+
+def test_other_statements_are_named():
+    with pytest.raises(rw.RulewoodError, match=r"2 statements \(USE.*SELECT\)"):
+        rw.from_sql("USE risk; SELECT CASE WHEN a > 1 THEN 1 END", "mysql")

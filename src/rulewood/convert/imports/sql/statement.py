@@ -15,7 +15,7 @@ from rulewood.convert.exports.sql.dialects.names import dialect_named
 from rulewood.convert.imports.assembly import Definitions, assembled, picked
 from rulewood.convert.imports.sql.conditions import Reader
 from rulewood.convert.imports.sql.links import Link, Links, Sql
-from rulewood.errors import RulewoodError
+from rulewood.errors import RulewoodError, listing
 from rulewood.notes import Note, OnNote, notifier
 from rulewood.text.parser import require_size
 from rulewood.text.storage import read_text
@@ -29,6 +29,7 @@ _CHOICE = re.compile(r"\b(?:CASE|SELECT)\s", re.IGNORECASE)
 _SCRIPT_LINE = re.compile(  # of a script that SQL Server's tools save
     r"(?im)^[ \t]*(?:GO|USE \S+|SET (?:ANSI_NULLS|QUOTED_IDENTIFIER) ON);?[ \t\r]*$"
 )
+_GO = re.compile(r"(?m)^[ \t]*(?:GO;?[ \t\r]*$|(?i:go);?\s*\Z)")  # elsewhere, `go` may be a column
 
 
 def from_sql(
@@ -73,6 +74,12 @@ def from_sql(
 
 
 def _statement(text: str, dialect: str) -> Sql:
+    if dialect != "tsql" and (go := _GO.search(text)):  # which would pass for an alias
+        line = text.count("\n", 0, go.start()) + 1
+        raise RulewoodError(
+            f"line {line} is `GO`, as in a script for SQL Server, but the SQL is read as "
+            f"{dialect}. Say `--dialect sqlserver` (`dialect=`), or delete that line."
+        )
     try:
         parsed = sqlglot.parse(_SCRIPT_LINE.sub(";", text) if dialect == "tsql" else text, dialect)
     except SqlglotError as error:
@@ -89,7 +96,10 @@ def _statement(text: str, dialect: str) -> Sql:
         ) from None
     statements = [it for it in parsed if it and not isinstance(it, exp.Semicolon)]
     if len(statements) != 1:
-        raise RulewoodError(f"the SQL has {len(statements)} statements. Give one CASE or SELECT.")
+        kinds = f" ({listing(it.key.upper() for it in statements)})" if statements else ""
+        raise RulewoodError(
+            f"the SQL has {len(statements)} statements{kinds}. Give one CASE or SELECT."
+        )
     found: Sql = statements[0]
     found = found.expression if isinstance(found, exp.Create) and found.expression else found
     if not isinstance(found, exp.Select | exp.Subquery | exp.Condition | exp.Alias):
