@@ -176,3 +176,23 @@ def test_versions_can_be_git_revisions(cli, tmp_path, monkeypatch):
     (tmp_path / "p.rules").write_text(CUT.format(700))
     subprocess.run(["git", "add", "../p.rules"], check=True)
     assert "write :./p.rules" in cli("diff", ":p.rules", "p.rules").err
+
+
+def test_a_change_has_the_rate_of_an_outcome():
+    old, new = (rw.parse(f"if x < {limit} then no else yes") for limit in (1, 5))
+    data = {"x": [0, 1, 2, 3, 4, 4, 9], "y": ["bad", "bad", "good", "good", "good", None, "bad"]}
+    found = rw.diff(old, new, data, target="y", positive="bad")
+    assert (found.positive, [(it.rows, it.rate) for it in found]) == ("bad", [(5, 0.25)])
+    assert rw.diff(old, new, data)[0].rate is None
+    for given in {"data": data, "target": "y"}, {"data": data, "positive": "bad"}, {"target": "y"}:
+        with pytest.raises(rw.RulewoodError, match="a rate needs"):
+            rw.diff(old, new, **given)
+
+
+def test_the_two_forms_of_a_let_stand_side_by_side():
+    rules = "feature a: number required\nlet p = a + {}\nfeature d: number required\n"
+    rules += "if p < 60 then A else if d > 1 then B else C"
+    assert changes(rules.format(1), rules.format(2)) == [
+        "`p (old)` < 60 and `p (new)` >= 60 and d > 1:  A -> B",
+        "`p (old)` < 60 and `p (new)` >= 60 and d <= 1:  A -> C",
+    ]

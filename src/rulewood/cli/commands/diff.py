@@ -32,13 +32,8 @@ from rulewood.cli.options.tables import add_table_options, table_file
 from rulewood.cli.rule_files import read_rules
 from rulewood.errors import RulewoodError, listing
 from rulewood.reason.diff.comparison import require_tolerance
-from rulewood.reason.diff.diff import Compared, compare
+from rulewood.reason.diff.diff import RATE_NEEDS, Compared, compare
 from rulewood.tree.nodes import Tree
-
-_RATE_NEEDS = (
-    "a rate needs a table, its column of outcomes and one of them, "
-    "as in: --data history.csv --target status --positive bad."
-)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -95,11 +90,6 @@ def run(args: Namespace) -> int:
 
 
 def _compared(args: Namespace, limit: int, old: Tree, new: Tree) -> Compared:
-    target, outcome = args.target, new.outcome or old.outcome
-    if outcome is None and (target is None) != (args.positive is None):
-        raise RulewoodError(_RATE_NEEDS)
-    if outcome is not None and target is None and args.positive is not None:
-        target = outcome.name
     return compare(
         old,
         new,
@@ -107,7 +97,7 @@ def _compared(args: Namespace, limit: int, old: Tree, new: Tree) -> Compared:
         tolerance=args.tolerance,
         abridge=limit > 0,
         renames=not args.no_renames,
-        target=target,
+        target=args.target,
         positive=args.positive,
         weight=args.weight,
         on_note=show_note,
@@ -133,4 +123,4 @@ def _require_consistent(args: Namespace) -> None:
     if args.weight is not None and args.data is None:
         raise RulewoodError("--weight names a column of a table. Give it with --data.")
     if args.data is None and (args.target, args.positive) != (None, None):
-        raise RulewoodError(_RATE_NEEDS)
+        raise RulewoodError(RATE_NEEDS)

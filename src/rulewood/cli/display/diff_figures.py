@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from rulewood.errors import counted
 from rulewood.reason.diff.comparison import Comparison, Shift
+from rulewood.reason.diff.diff import rate_of
 from rulewood.reason.solver.formulas import is_computed
 from rulewood.run.cells import outcome_name
 from rulewood.text.layout import percent
@@ -77,10 +78,6 @@ def _standings(swaps: "Swaps") -> Table:
     for uses in zip(*[it.budgets for it in swaps.standings], strict=True):
         table.append([str(uses[0]), *("breaks: " * (not it.holds) + it.share_text for it in uses)])
     return table
-
-
-def rate_of(group: "Shift | Swap") -> float | None:
-    return (group.positives or 0) / group.outcomes_known if group.outcomes_known else None
 
 
 def _positive(swaps: "Swaps") -> str:

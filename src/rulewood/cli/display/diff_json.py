@@ -6,10 +6,9 @@ from attrs import asdict
 
 from rulewood.cli.display.diff import shown_shifts
 from rulewood.cli.display.diff_declarations import features_of
-from rulewood.cli.display.diff_figures import rate_of
 from rulewood.cli.display.json_parts import decision_json, example_json, rule_json
 from rulewood.reason.diff.comparison import Comparison, Shift
-from rulewood.reason.diff.diff import change_of, declaration_changes
+from rulewood.reason.diff.diff import change_of, declaration_changes, rate_of
 from rulewood.reason.diff.shift_conditions import Describer
 from rulewood.text.printer import condition_text, declaration_text
 
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
 def as_json(comparison: Comparison, swaps: "Swaps | None" = None, limit: int = 0) -> dict[str, Any]:
     """The report for programs. Each `when` is exact, and `lets` defines the derived names in it."""
     describer, features, changes = Describer(comparison), features_of(comparison), []
-    rated = swaps is not None and swaps.positive is not None
     for shift in shown_shifts(comparison, limit):
         change = change_of(comparison, describer, shift)
         changes.append(
@@ -32,7 +30,7 @@ def as_json(comparison: Comparison, swaps: "Swaps | None" = None, limit: int = 0
                 "results": change.results,
                 "rows": change.rows,
                 **_weight_json(shift),
-                "rate": rate_of(shift) if rated else None,
+                "rate": change.rate,
             }
         )
     return {

@@ -28,6 +28,7 @@ class CommonSpace:
     """`roots` are the two trees' roots in the names of `space`, with their targets in one order.
 
     `positions` gives the place in the new tree of each target of the old, if they were reordered.
+    `new_forms` leads from `burden (old)` to `burden (new)`.
     """
 
     def __init__(self, old: Tree, new: Tree) -> None:
@@ -39,6 +40,8 @@ class CommonSpace:
         self.positions = _positions(new, old)
         old, new = spelt_out(old, new), spelt_out(new, old)
         self._names = _renamings(old, new, {*inputs[0], *inputs[1]}, self._retyped)
+        old_names, new_names = self._names
+        self.new_forms = {old_names[it]: new_names[it] for it in old_names if it in new_names}
         described: dict[str, list[Input]] = {}
         lets: dict[str, Let] = {}
         for tree, given, names in zip((old, new), inputs, self._names, strict=True):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from attrs import field, frozen
 from toolz import keyfilter
 
+from rulewood.errors import RulewoodError
 from rulewood.notes import Note, OnNote, notifier
 from rulewood.reason.diff.comparison import Comparison, Shift
 from rulewood.reason.diff.renames import renames as found_renames
@@ -23,7 +24,12 @@ from rulewood.tree.renaming import rename
 from rulewood.tree.values import Value
 
 if TYPE_CHECKING:
-    from rulewood.reason.diff.swaps import Swaps
+    from rulewood.reason.diff.swaps import Swap, Swaps
+
+RATE_NEEDS = (
+    "a rate needs a table, its column of outcomes and one of them, "
+    "as in: --data history.csv --target status (target=) --positive bad (positive=)."
+)
 
 
 @frozen
@@ -34,6 +40,7 @@ class Change:
     tree has a feature. It calls a `let` that differs between them `NAME (old)` and `NAME (new)`.
     `example` is None if no real input was found: then the change is neither shown nor ruled out.
     If a leaf has a formula, `results` holds the example's old decision and its new one.
+    `rate` is the share of the positive outcome among those of its rows whose outcome is known.
     """
 
     when: Condition | None
@@ -43,6 +50,7 @@ class Change:
     rows: int | None = None
     results: tuple[Any, Any] | None = None
     weight: float | None = None
+    rate: float | None = None
 
     def __str__(self) -> str:
         when = "always" if self.when is None or is_always(self.when) else condition_text(self.when)
@@ -50,9 +58,13 @@ class Change:
 
 
 class Changes(tuple[Change, ...]):
-    """The changes of a diff. `renames` maps the old names of features and `let`s to their new."""
+    """The changes of a diff. `renames` maps the old names of features and `let`s to their new.
+
+    `positive` is the outcome whose `rate` the changes give.
+    """
 
     renames: Mapping[str, str]
+    positive: Value | None
 
 
 class Compared(NamedTuple):
@@ -74,6 +86,8 @@ def diff(
     *,
     tolerance: float = 0,
     renames: bool = True,
+    target: str | None = None,
+    positive: Any = None,
     weight: str | None = None,
     columns: Sequence[str] | None = None,
     on_note: OnNote | None = None,
@@ -83,21 +97,24 @@ def diff(
     Only inputs that both trees accept are compared. Numeric decisions that differ by at most
     `tolerance` are the same. With `data`, each change counts its rows, and adds up their column
     `weight`. A feature that was only renamed is no change, unless `renames` is False; the result's
-    `renames` lists those.
+    `renames` lists those. `target` names the column of outcomes, and `positive` the outcome whose
+    rate each change gets; rules that declare an outcome need neither.
     """
-    comparison, _ = compare(
+    comparison, swaps = compare(
         old,
         new,
         data,
         tolerance=tolerance,
         renames=renames,
+        target=target,
+        positive=positive,
         weight=weight,
         columns=columns,
         on_note=on_note,
     )
     describer = Describer(comparison)
     changes = Changes(change_of(comparison, describer, shift) for shift in comparison.shifts)
-    changes.renames = comparison.renames
+    changes.renames, changes.positive = comparison.renames, swaps.positive if swaps else None
     for before, after in changes.renames.items():
         notifier(on_note)(Note("renamed", f"`{before}` was renamed to `{after}`."))
     return changes
@@ -121,6 +138,11 @@ def compare(
     trees = as_tree(old), as_tree(new)
     for tree in trees:
         require_runnable(tree, holes=True)
+    if target is not None or positive is not None:
+        outcome = trees[1].outcome or trees[0].outcome
+        if data is None or (outcome is None and (target is None or positive is None)):
+            raise RulewoodError(RATE_NEEDS)
+        target = outcome.name if target is None and outcome else target
     comparison = Comparison(*trees, tolerance, abridge, found_renames(*trees) if renames else {})
     if data is None:
         return Compared(comparison, None)
@@ -153,7 +175,13 @@ def change_of(comparison: Comparison, describer: Describer, shift: Shift) -> Cha
     old, new = map(_bare, comparison.leaves(shift))
     example = describer.example(shift)
     results = results_of(comparison, shift, example)
-    return Change(describer.when(shift), old, new, example, shift.rows, results, shift.weight)
+    when, rate = describer.when(shift), rate_of(shift)
+    return Change(when, old, new, example, shift.rows, results, shift.weight, rate)
+
+
+def rate_of(group: "Shift | Swap") -> float | None:
+    """The share of the positive outcome among the known ones."""
+    return (group.positives or 0) / group.outcomes_known if group.outcomes_known else None
 
 
 def results_of(

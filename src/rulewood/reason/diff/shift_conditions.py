@@ -105,7 +105,17 @@ class Describer:
         if region.step and region.step.source is None and not self._may_agree(region):
             region = _without_values(region)
         self._path.go_to(region.step)
-        return self._flattener.parts(self._path)
+        return self._side_by_side(self._flattener.parts(self._path))
+
+    def _side_by_side(self, parts: list[Claim]) -> list[Claim]:
+        """With the bounds on `points (new)` straight after those on `points (old)`."""
+        new_forms = self._comparison.common.new_forms
+        bounds = {it.name: it for it in parts if isinstance(it, Within)} if new_forms else {}
+        for old, bound in bounds.items():
+            if new := bounds.get(new_forms.get(old, "")):
+                parts.remove(new)
+                parts.insert(parts.index(bound) + 1, new)
+        return parts
 
     def _may_agree(self, region: Region) -> bool:
         """Whether the last step, which says that two formulas differ, leaves out any input."""
