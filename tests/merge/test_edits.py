@@ -541,3 +541,18 @@ def test_5000_levels(through_then):
         return node
 
     assert rw.merge(deep(), deep(0, 2500), deep(1, 4999)) == deep(0, 1, 2500, 4999)
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_a_renamed_class_overlaps_no_edit(turned):
+    base = "target d: {decline, refer, approve}\n"
+    base += "if x > 9 then decline else if y > 0 then refer else approve"
+    renamed, moved = base.replace("decline", "reject"), base.replace("9", "8")
+    for edit, codes in (
+        (renamed, []),
+        (renamed.replace("then reject", "then refer"), ["edits-overlap"]),
+    ):
+        notes = []
+        result = merged(base, *((moved, edit) if turned else (edit, moved)), notes=notes)
+        assert result == rw.parse(edit.replace("9", "8"))
+        assert [note.code for note in notes] == codes

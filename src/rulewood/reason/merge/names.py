@@ -1,14 +1,16 @@
 """Meaning follows names, so the three versions get the same ones before anything is compared."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
 from rulewood.reason.diff.renames import renames
 from rulewood.reason.merge.sequences import BASE, OURS, SIDES, THEIRS, other
 from rulewood.tree.declarations import Target
+from rulewood.tree.formulas import Formula
 from rulewood.tree.nodes import Leaf, Node, Tree
 from rulewood.tree.renaming import names_in, rename
+from rulewood.tree.values import Value
 from rulewood.tree.walks import rewrite
 
 Renames = dict[int, dict[str, str]]  # for each side, from old name to new
@@ -31,6 +33,31 @@ def in_same_terms(trees: Sequence[Tree], renamed: Renames) -> list[Tree]:
     orders = [[target.name for target in tree.targets] for tree in trees]
     base, ours = ([name for name in orders[a] if name in orders[b]] for a, b in ((0, 1), (1, 0)))
     return [_reordered(tree, orders[THEIRS if base == ours else OURS]) for tree in trees]
+
+
+def with_same_classes(trees: Sequence[Tree]) -> list[Tree]:
+    """Base, ours, theirs and any more, with the new word for each class that a side renamed."""
+    words: dict[tuple[int, Formula], Formula] = {
+        old: new for side in SIDES for old, new in _new_words(trees[BASE], trees[side])
+    }
+
+    def in_leaf(node: Node) -> Node:
+        if not isinstance(node, Leaf):
+            return node
+        return Leaf(
+            tuple([words.get((at, it), it) for at, it in enumerate(node.values)]), name=node.name
+        )
+
+    return [evolve(it, root=rewrite(it.root, in_leaf)) if words else it for it in trees]
+
+
+def _new_words(base: Tree, side: Tree) -> Iterator[tuple[tuple[int, Value], Value]]:
+    """Where a target's declaration has a new word in the place of one that it lost."""
+    for at, (was, now) in enumerate(zip(base.targets, side.targets, strict=False)):
+        before, after = was.classes or (), now.classes or ()
+        for old, new in zip(before, after, strict=True) if len(before) == len(after) else ():
+            if was.name == now.name and old not in after and new not in before:
+                yield (at, old), new
 
 
 def _reordered(tree: Tree, model: Sequence[str]) -> Tree:

@@ -9,7 +9,7 @@ from rulewood.notes import Note
 from rulewood.reason.merge.combine import Combined
 from rulewood.reason.merge.counts import Recounts
 from rulewood.reason.merge.inputs import Overlaid, TooMany, decision_of
-from rulewood.reason.merge.names import Renames
+from rulewood.reason.merge.names import Renames, with_same_classes
 from rulewood.reason.merge.sequences import BASE, OURS, SIDES, VERSION_NAMES, other
 from rulewood.reason.merge.versions import Step, Version
 from rulewood.reason.solver.path import Path
@@ -78,7 +78,8 @@ def overlap_notes(versions: Sequence[Version], merged: Combined) -> Iterator[Not
     """One input that gets a decision of neither side, or on which a new rule and an edit meet."""
     if len({version.shapes[0] for version in versions}) < len(versions):
         return
-    trees, effort = Overlaid([*(version.tree for version in versions), merged.tree]), 0
+    written = [*(version.tree for version in versions), merged.tree]
+    trees, effort = Overlaid(with_same_classes(written)), 0
     decisions = trees.decisions
     new = {at for at, row in enumerate(merged.origins) if row[BASE] is None}
     new |= {at + 1 for at, (_, onward) in merged.inserted.items() if onward and at in new}
@@ -111,7 +112,7 @@ def overlap_notes(versions: Sequence[Version], merged: Combined) -> Iterator[Not
                 example, leaves = trees.witness()
     if example is None:
         return
-    story = f"Where {example_text(example)}, {trees.story(leaves)}."
+    story = f"Where {example_text(example)}, {Overlaid(written, trees.path).story(leaves)}."
     yield Note(
         "edits-overlap", f"both sides' edits touch the same inputs. {story}", details=example
     )
