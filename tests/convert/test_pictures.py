@@ -246,3 +246,14 @@ def test_a_graph_gives_the_rows_at_each_split():
     splits = [line for line in rw.export(tree, "dot").splitlines() if "x &gt;" in line]
     assert "24 rows" in splits[0]
     assert "19 rows" in splits[1]
+
+
+def test_a_long_test_has_its_figures_below_it(cli):
+    test = " and ".join(f"feature_{n} > 1" for n in range(5))
+    rw.save(rw.parse(f"if {test} then a [a: 10] else b [b: 20]"), "long.rules")
+    assert cli("show", "long.rules").out.splitlines() == [
+        "decision (2 leaves)  30 rows  a 33%, b 67%",
+        f"├─ if {test} → a",
+        "│                    10 rows  a 100%",
+        "└─ else → b          20 rows  b 100%",
+    ]

@@ -15,7 +15,8 @@ Line = list[Piece]
 
 _ROOM = 100
 _BAR = 10
-_WIDEST = 72  # lines longer than this do not push the other lines' figures to the right
+_WIDEST = 72  # a longer line has its figures below it, so as not to push the others' to the right
+_ONWARD = str.maketrans("├└─", "│  ")
 _DEEPEST = 40  # guides that are drawn; further levels are counted
 
 
@@ -30,17 +31,21 @@ def terminal_lines(tree: Tree, coloured: bool, **options: Any) -> list[Line]:
 
 
 def _outline(view: View, coloured: bool) -> list[Line]:
-    rows = [(list(_rule(view, box, guide)), box) for box, guide in _guided(view.boxes)]
-    widths = [sum(width(text) for text, _ in line) for line, _ in rows]
+    rows = [(list(_rule(view, box, guide)), box, guide) for box, guide in _guided(view.boxes)]
+    widths = [sum(width(text) for text, _ in line) for line, *_ in rows]
     edge = max((cells for cells in widths if cells <= _WIDEST), default=0)
-    sizes = max(len(box.size) for box in view.boxes)
-    for (line, box), cells in zip(rows, widths, strict=True):
+    sizes, lines = max(len(box.size) for box in view.boxes), []
+    for (line, box, guide), cells in zip(rows, widths, strict=True):
+        lines.append(line)
         if box.size and (box.kind != "split" or box.parent < 0):
+            if width(guide) <= edge < cells:
+                lines.append(line := [(guide.translate(_ONWARD), "dim")])
+                cells = width(guide)
             size = f"{box.size} " if box.size.endswith("row") else box.size  # digits line up
             line.append((" " * max(edge - cells, 0) + f"  {size:>{sizes}}", "dim"))
             line += _bar(box) if coloured and box.bar else []
             line += [(f"  {text}", "") for text in box.figures]
-    return [line for line, _ in rows]
+    return lines
 
 
 def _guided(boxes: list[Box]) -> Iterator[tuple[Box, str]]:
