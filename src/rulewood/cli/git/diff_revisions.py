@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from rulewood.cli.console import for_shell
 from rulewood.cli.display.diff import as_markdown, as_text, whole_file
 from rulewood.cli.display.diff_json import as_json
 from rulewood.cli.display.markdown import code_block, code_span
@@ -47,7 +48,7 @@ def file_diff(
         status = UNUSABLE
         compared = compare(trees[1], trees[0])
     except RulewoodError as error:
-        return FileDiff(old, new, str(error), status, failed=True)
+        return FileDiff(old, new, for_shell(str(error)), status, failed=True)
     return FileDiff(old, new, compared, int(compared.differs))
 
 
