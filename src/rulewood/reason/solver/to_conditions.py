@@ -55,6 +55,8 @@ from rulewood.tree.conditions import (
 from rulewood.tree.expanding import shared_order
 from rulewood.tree.formulas import Truth
 
+_MOST_KEPT = 50_000  # a chain whose every rule moves a bound would keep an entry per pair of rules
+
 
 class Flattener:
     """Writes claims as conditions that are true for the same inputs, of those a space allows."""
@@ -120,6 +122,8 @@ class Flattener:
 
         key = id(choice), *map(box.get, self._names_in(choice))
         if key not in self._settled:
+            if len(self._settled) > _MOST_KEPT:
+                self._settled.clear()
             self._settled[key] = tuple(
                 [
                     part if isinstance(part, Within) else _given_present(part, box)
