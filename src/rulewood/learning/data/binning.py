@@ -15,7 +15,7 @@ from rulewood.learning.kernels.grid import LANES, MOST_BINS, STORAGE, choose_edg
 from rulewood.tree.values import EXACT_INTEGERS
 
 MANY_VALUES = 128
-_SAMPLE = 4096
+_SAMPLE, _LEAST_STEP = 4096, 3
 _LARGEST_FLOAT = 1e300
 
 
@@ -48,7 +48,7 @@ def bins_at(
 
 
 def _samples(variables: Sequence[Variable], rows: int) -> Array:
-    step = max(1, rows // _SAMPLE) | 1  # odd, so that alternating rows are all seen
+    step = max(_LEAST_STEP, rows // _SAMPLE) | 1  # odd, so that alternating rows are all seen
     samples = np.empty((len(variables), len(range(0, rows, step))))
     for feature, variable in enumerate(variables):
         samples[feature] = variable.values[::step]

@@ -15,6 +15,7 @@ from rulewood.learning.kernels.arrays import (
     Scratch,
 )
 from rulewood.learning.kernels.cuts import best_cut
+from rulewood.learning.kernels.grid import MOST_BINS
 from rulewood.learning.kernels.subsets import best_category_split
 
 # The rows of `limits`, which has a column for each node. Where the first feature wins a tie, a
@@ -45,6 +46,20 @@ def _is_spared(feature: int, node: int, order: Order, limits: Array, reports: Ar
     if feature == leader or bound * _ROUNDING < limits[FLOOR, node]:
         return True
     return 0 <= leader < feature and bound < reports[leader, node, GAIN] + limits[TO_OVERTAKE, node]
+
+
+@inlined
+def _is_constant(grid: Grid, feature: int, rows: Array) -> bool:
+    """Whether the bins show that some rows have one value, as they often do deep in a tree."""
+    if len(rows) == 0 or grid.levels[feature] > MOST_BINS:
+        return False
+    first = grid.bins[feature, rows[0]]
+    if not grid.levels[feature] and grid.lowest[feature, first] < grid.highest[feature, first]:
+        return False
+    same = 1
+    while same < len(rows) and grid.bins[feature, rows[same]] == first:
+        same += 1
+    return same == len(rows)
 
 
 @borrowing
@@ -79,7 +94,12 @@ def find_candidates(
             if feature < 0 or (position >= 0 and _is_spared(feature, node, order, limits, reports)):
                 continue
             start, report = batch.starts[node], reports[feature, node]
-            rows, floor = batch.rows[start : batch.ends[node]], limits[FLOOR, node]
+            rows = batch.rows[start : batch.ends[node]]
+            if _is_constant(grid, feature, rows):
+                continue
+            # Other choices may take a category, or pass it over, whatever it gains.
+            competes = not grid.levels[feature] or limits[TO_OVERTAKE, node] > NO_GAIN
+            floor = limits[FLOOR, node] if competes and len(listed) == 0 else NO_GAIN
             at = NodeSearch(
                 rows, labels, start, tallies[node], rules, floor, limits[TOLERANCE, node]
             )
@@ -92,8 +112,7 @@ def find_candidates(
                 best_cut(grid, feature, at, scratch, report)
             if report[GAIN] > limits[ENOUGH, node] and feature < limits[LAST, node]:
                 limits[LAST, node] = feature
-            # Other choices may pass a category over, whatever it gains.
-            if not grid.levels[feature] or limits[TO_OVERTAKE, node] > NO_GAIN:
+            if competes:
                 to_beat = report[GAIN] / len(features) if rules.rough else report[GAIN]
                 if to_beat - limits[MARGIN, node] > limits[FLOOR, node]:
                     limits[FLOOR, node] = to_beat - limits[MARGIN, node]

@@ -88,6 +88,19 @@ def _variance_gain(left: Array, work: Array) -> float:
 
 
 @inlined
+def groups_bound(groups: Array, work: Array, rules: Rules) -> float:
+    """No split of some groups gains more than parting them all, as `_variance_gain` counts it."""
+    bound = math.inf if rules.criterion == ERROR else 0.0
+    for group in range(len(groups)):
+        weight, squares = groups[group, WEIGHT], 0.0
+        for channel in range(FIRST, groups.shape[1]):
+            excess = groups[group, channel] - weight * work[MEANS, channel]
+            squares += work[SCALES, channel] * excess * excess
+        bound += squares / weight if weight > 0 else 0.0
+    return bound
+
+
+@inlined
 def _impurity_of_sides(left: Array, work: Array, rules: Rules) -> float:
     return impurity(left, rules.criterion, rules.offsets) + impurity(
         work[RIGHT], rules.criterion, rules.offsets

@@ -267,5 +267,7 @@ def screen(
         bin_count = _mark_mixed(grid, grid.numbers[block * LANES : (block + 1) * LANES], work)
         for node in range(max(first - block * count, 0), min(last - block * count, count)):
             start, end = batch.starts[node], batch.ends[node]
+            if end - start <= 2:  # every cut is as good, so the search ends at the first
+                continue
             at = NodeSearch(batch.rows[start:end], labels, start, tallies[node], rules, 0.0, 0.0)
             _screen_node(grid, block, bin_count, at, scratch, found[:, :, node])

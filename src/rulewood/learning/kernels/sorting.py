@@ -1,17 +1,19 @@
 """A stable sort by distribution, which takes about linear time on the values of one node."""
 
 from rulewood.kernels import inlined, subroutine
-from rulewood.learning.kernels.arrays import Scratch
+from rulewood.learning.kernels.arrays import Array, Scratch
 
 FEW = 16
 
 
 @inlined
-def _distribute(scratch: Scratch, start: int, end: int, waiting: int) -> int:
+def _distribute(
+    values: Array, order: Array, pending: Array, start: int, end: int, waiting: int
+) -> int:
     """Deal a range into as many buckets as it has keys, and queue the crowded buckets."""
-    keys, moved_keys = scratch.values[0, start:end], scratch.values[1, start:end]
-    items, moved_items = scratch.order[0, start:end], scratch.order[1, start:end]
-    ends = scratch.order[2, start:end]
+    keys, moved_keys = values[0, start:end], values[1, start:end]
+    items, moved_items = order[0, start:end], order[1, start:end]
+    ends = order[2, start:end]
     low = high = keys[0]
     for index in range(len(keys)):
         low, high = min(low, keys[index]), max(high, keys[index])
@@ -26,8 +28,8 @@ def _distribute(scratch: Scratch, start: int, end: int, waiting: int) -> int:
         held = int(ends[bucket])
         ends[bucket] = filled
         if held > FEW:
-            scratch.pending[waiting] = start + filled
-            scratch.pending[waiting + 1] = start + filled + held
+            pending[waiting] = start + filled
+            pending[waiting + 1] = start + filled + held
             waiting += 2
         filled += held
     for index in range(len(keys)):
@@ -39,15 +41,20 @@ def _distribute(scratch: Scratch, start: int, end: int, waiting: int) -> int:
 
 
 @subroutine
-def sort_gathered(scratch: Scratch, count: int) -> None:
-    """Sort the first finite keys of `values[0]`, and `order[0]` with them."""
-    scratch.pending[0], scratch.pending[1] = 0, count
-    waiting = 2 if count > FEW else 0
+def _nearly_sort(values: Array, order: Array, pending: Array, count: int) -> None:
+    pending[0], pending[1], waiting = 0, count, 2
     while waiting:
         waiting -= 2
         waiting = _distribute(
-            scratch, scratch.pending[waiting], scratch.pending[waiting + 1], waiting
+            values, order, pending, pending[waiting], pending[waiting + 1], waiting
         )
+
+
+@inlined
+def sort_gathered(scratch: Scratch, count: int) -> None:
+    """Sort the first finite keys of `values[0]`, and `order[0]` with them."""
+    if count > FEW:  # a call copies its arguments, which takes longer than sorting a few keys
+        _nearly_sort(scratch.values, scratch.order, scratch.pending, count)
     keys, items = scratch.values[0], scratch.order[0]
     for index in range(1, count):  # every key is now within a few places of its own
         key, item, place = keys[index], items[index], index

@@ -25,6 +25,7 @@ from rulewood.learning.kernels.criteria import (
     TOTAL,
     TRIAL,
     gain_of,
+    groups_bound,
     impurity,
     information,
     prepare,
@@ -226,17 +227,20 @@ def _best_subset(
     return best if orderable and not limited else _by_moves(groups, best, at, scratch, parent)
 
 
-@subroutine
+@inlined
 def best_category_split(
     grid: Grid, feature: int, at: NodeSearch, scratch: Scratch, report: Array, listed: Array
 ) -> int:
-    """Report the feature's best split. If `listed` has room, put there the levels of branch 0,
-    which is the side without missing values or else the lighter side, and return their number."""
+    """Report the feature's best split, unless it is sure to gain less than the node's floor.
+
+    If `listed` has room, put there the levels of branch 0, which is the side without missing values
+    or else the lighter side, and return their number.
+    """
     known = present = _tally_groups(grid, feature, at, scratch)
     histogram, work, rules = scratch.histogram, scratch.tallies, at.rules
     parent = prepare(histogram[: known + 1], at.tally, work, rules)
     report[GAIN], report[CUT], report[MISSING_BRANCH], report[CHOICES] = NO_GAIN, 0.0, -1, known
-    if known == 0:
+    if known == 0 or groups_bound(histogram[: known + 1], work, rules) + at.tolerance < at.floor:
         return 0
     few = (
         min(rules.few_rows[feature], at.tally[SIZE] * FEW_OF_A_NODE) if len(rules.few_rows) else 0.0

@@ -95,17 +95,21 @@ def _gather_weights(table: Array, batch: Batch, gathered: Array, start: int, end
 
 
 @inlined
-def _centre(numbers: Array, weights: Array) -> tuple[float, float]:
-    """Subtract the mean. Counting from the first value leaves a constant exactly zero."""
-    origin, total, offset, squares = numbers[0], 0.0, 0.0, 0.0
+def _centre(numbers: Array, weights: Array, tally: Array, target: int) -> tuple[float, float]:
+    """Subtract the mean, and tally what is left. Counting from the first value leaves a constant
+    exactly zero."""
+    origin, total, offset, left, squares = numbers[0], 0.0, 0.0, 0.0, 0.0
     for index in range(len(numbers)):
         weight = weights[index] if len(weights) else 1.0
         total += weight
         offset += weight * (numbers[index] - origin)
     offset = offset / total if total else 0.0
     for index in range(len(numbers)):
-        numbers[index] = numbers[index] - origin - offset
-        squares += (weights[index] if len(weights) else 1.0) * numbers[index] * numbers[index]
+        numbers[index] = residual = numbers[index] - origin - offset
+        weighted = weights[index] * residual if len(weights) else residual
+        left, squares = left + weighted, squares + weighted * residual
+    tally[SIZE] = tally[WEIGHT] = total
+    tally[FIRST + target], tally[SQUARES] = left, tally[SQUARES] + squares
     return origin + offset, squares
 
 
@@ -138,7 +142,7 @@ def summarise(
         start, end = batch.starts[node], batch.ends[node]
         if start == end:
             continue
-        rows = batch.rows[start:end]
+        rows, tally = batch.rows[start:end], tallies[node]
         _gather_weights(table.weights, batch, gathered.weights, start, end)
         _gather_weights(table.sizes, batch, gathered.sizes, start, end)
         for target in range(len(table.channels)):
@@ -149,10 +153,14 @@ def summarise(
             given, numbers = table.numbers[target], gathered.numbers[target, start:end]
             for index in range(len(rows)):
                 numbers[index] = given[rows[index]]
-            mean, squares = _centre(numbers, gathered.weights[start:end])
+            mean, squares = _centre(numbers, gathered.weights[start:end], tally, target)
             moments[node, MEAN, target], moments[node, SUM_OF_SQUARES, target] = mean, squares
-        tally = tallies[node]
-        if len(gathered.weights) or len(gathered.channels) != 1:
+        if len(table.numbers):
+            size = 0.0
+            for one in gathered.sizes[start:end]:
+                size += one
+            tally[SIZE] = size if len(gathered.sizes) else tally[WEIGHT]
+        elif len(gathered.weights) or len(gathered.channels) != 1:
             for entry in range(start, end):
                 add_entry(tally, gathered, entry, 1.0)
         else:
