@@ -6,7 +6,7 @@ growing a large tree.
 
 from collections import deque
 from collections.abc import Iterable, Sequence
-from itertools import repeat
+from itertools import repeat, starmap
 from typing import Any, TypeVar
 
 from attrs import NOTHING, fields
@@ -16,7 +16,7 @@ Made = TypeVar("Made")
 
 def blanks(cls: type[Made], count: int) -> list[Made]:
     """Instances without fields, which others may already refer to."""
-    return list(map(object.__new__, repeat(cls, count)))
+    return list(starmap(object.__new__, repeat((cls,), count)))
 
 
 def fill(cls: Any, instances: Sequence[object], **columns: Iterable[Any]) -> None:
@@ -24,7 +24,8 @@ def fill(cls: Any, instances: Sequence[object], **columns: Iterable[Any]) -> Non
     for field in fields(cls):
         assert field.name in columns or field.default is not NOTHING
         values = columns.get(field.name, repeat(field.default))
-        deque(map(getattr(cls, field.name).__set__, instances, values), maxlen=0)
+        pairs = zip(instances, values, strict=False)  # `map` would make a new tuple for each call
+        deque(starmap(getattr(cls, field.name).__set__, pairs), maxlen=0)
 
 
 def in_bulk(cls: type[Made], count: int, **columns: Iterable[Any]) -> list[Made]:

@@ -12,6 +12,7 @@ from rulewood.collector import collector_paused
 from rulewood.learning.data.binning import distinct_counts
 from rulewood.learning.data.training import Training
 from rulewood.learning.data.variables import Variable
+from rulewood.learning.grow.batches import offsets_of, runs
 from rulewood.learning.grow.bulk import blanks, fill, in_bulk
 from rulewood.learning.grow.sketch import NO_LIMITS, Limits, Sketch, decisions, totals_of
 from rulewood.learning.grow.thresholds import thresholds
@@ -35,10 +36,15 @@ def tree_from(training: Training, sketch: Sketch) -> Tree:
 
 def declarations_of(training: Training, features: Array) -> list[Feature]:
     """Declarations that accept any later row, in the order of the columns."""
-    used = [training.variables[feature] for feature in sorted(set(features.tolist()) - {-1})]
+    used = [training.variables[feature] for feature in _distinct(features)]
     return [
         Feature(variable.name, _domain(variable)) for variable in unique(used, attrgetter("name"))
     ]
+
+
+def _distinct(features: Array) -> list[int]:
+    """In order, and without the -1 of a leaf."""
+    return np.bincount(features + 1)[1:].nonzero()[0].tolist()
 
 
 def _domain(variable: Variable) -> Domain:
@@ -66,7 +72,7 @@ def nodes_from(training: Training, sketch: Sketch) -> list[Node]:
     firsts, otherwise = firsts[in_two], splits.otherwise[in_two]
     conditions = conditions_from(training, splits, in_two, sketch.limits)
     thens, elses = built[firsts + 1 - otherwise], built[firsts + otherwise]
-    fill(If, ifs, condition=conditions, then=thens, otherwise=elses)
+    fill(If, ifs, condition=conditions, then=thens.tolist(), otherwise=elses.tolist())
     return list(built[: sketch.roots])
 
 
@@ -98,12 +104,19 @@ def conditions_from(
     has_limits = np.array([not (it.levels or it.steps) for it in training.variables], bool)
     numeric = has_limits[splits.feature[nodes]] & np.isfinite(splits.cut[nodes])
     conditions = np.empty(len(nodes), object)
-    conditions[numeric] = _objects(_comparisons(training, splits, nodes[numeric], limits))
-    conditions[~numeric] = _objects(_other_tests(training, splits, nodes[~numeric]))
-    return list(conditions)
+    conditions[numeric] = _comparisons(training, splits, nodes[numeric], limits)
+    if len(others := nodes[~numeric]):
+        conditions[~numeric] = _objects(_other_tests(training, splits, others))
+    return conditions.tolist()
 
 
-def _comparisons(training: Training, splits: Splits, nodes: Array, limits: Limits) -> list[Compare]:
+def _comparisons(training: Training, splits: Splits, nodes: Array, limits: Limits) -> Array:
+    """Nodes that make the same test share it: a large tree has many, if values repeat."""
+    order = np.lexsort((splits.cut[nodes], 2 * splits.feature[nodes] + splits.otherwise[nodes]))
+    tests = np.array([it[nodes[order]] for it in (splits.feature, splits.cut, splits.otherwise)])
+    is_new, places = np.ones(len(nodes), bool), np.empty(len(nodes), int)
+    is_new[1:] = (tests[:, 1:] != tests[:, :-1]).any(axis=0)
+    places[order], nodes = is_new.cumsum() - 1, nodes[order[is_new]]
     features, cuts, at_most = splits.feature[nodes], splits.cut[nodes], splits.otherwise[nodes]
     values, ops = _objects(thresholds(training, features, cuts)), _OPERATORS[0, at_most]
     for at, key in enumerate(zip(features.tolist(), cuts.tolist(), strict=True) if limits else ()):
@@ -113,14 +126,15 @@ def _comparisons(training: Training, splits: Splits, nodes: Array, limits: Limit
     flags = _is_flag(training)[features]
     values[flags], ops[flags] = 1 - at_most[flags], "=="
     names = np.empty(len(training.variables), object)
-    for feature in set(features.tolist()):
+    for feature in _distinct(features):
         names[feature] = checked_name(training.variables[feature].name)
-    return in_bulk(Compare, len(nodes), feature=names[features], op=ops, value=values)
+    made = in_bulk(Compare, len(nodes), feature=names[features], op=ops, value=values)
+    return _objects(made)[places]
 
 
 def _other_tests(training: Training, splits: Splits, nodes: Array) -> list[Condition | None]:
     @cache  # a large tree makes the same tests of its categories again and again
-    def test(feature: int, cut: float, otherwise: int, *codes: int) -> Condition | None:
+    def test(feature: int, cut: float, otherwise: int, codes: tuple[int, ...]) -> Condition | None:
         variable = training.variables[feature]
         if cut == math.inf:
             return _presence(training, variable)
@@ -132,11 +146,14 @@ def _other_tests(training: Training, splits: Splits, nodes: Array) -> list[Condi
             return Compare(variable.name, "==", variable.levels[1 - otherwise])
         return None
 
-    columns = splits.feature, splits.cut, splits.otherwise, splits.listed_start, splits.listed_end
-    return [
-        test(*own, *splits.listed[start:end].tolist())
-        for *own, start, end in zip(*(it[nodes].tolist() for it in columns), strict=True)
-    ]
+    starts, ends = splits.listed_start[nodes], splits.listed_end[nodes]
+    listed, at = (
+        tuple(splits.listed[runs(starts, ends - starts)].tolist()),
+        offsets_of(ends - starts),
+    )
+    subsets = map(listed.__getitem__, map(slice, at[:-1].tolist(), at[1:].tolist()))
+    columns = splits.feature, splits.cut, splits.otherwise
+    return list(map(test, *(it[nodes].tolist() for it in columns), subsets))
 
 
 def _presence(training: Training, variable: Variable) -> Condition:

@@ -1,8 +1,8 @@
 """What the rows at each node add up to, and the decisions, losses and leaves that follow."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache, partial
-from operator import getitem
+from functools import cache, partial, reduce
+from operator import add, getitem
 
 import numpy as np
 from attrs import Factory, frozen
@@ -158,11 +158,11 @@ class Totals:
         """Some nodes as leaves, with their counts, rounded as they will be printed."""
         offsets, weights = channel_offsets(self.targets), self.weights[nodes]
         values: list[Iterable[Value]] = []
-        brackets = []
+        brackets: list[Iterable[tuple[Counts, ...]]] = []
         for index, target in enumerate(self.targets):
             own = decided[nodes, index]
             if target.classes is None:
-                values.append(literals(rounded_means(own, target_sds[index])))
+                values.append(literals(rounded_means(own, target_sds[index])).tolist())
                 squares = self.moments[nodes, SUM_OF_SQUARES, index]
                 figures = np.array((weights, np.sqrt(squares / np.where(weights, weights, 1))))
             else:
@@ -171,10 +171,11 @@ class Totals:
             # The many small leaves of a large tree have few different counts.
             brackets.append(map(cache(partial(_bracket, target)), *figures.tolist()))
         value = values[0] if len(values) == 1 else zip(*values, strict=True)
-        return in_bulk(Leaf, len(nodes), value=value, counts=zip(*brackets, strict=True))
+        return in_bulk(Leaf, len(nodes), value=value, counts=reduce(partial(map, add), brackets))
 
 
-def _bracket(target: Target, *figures: float) -> Counts:
-    return (
-        number_counts(*figures) if target.classes is None else class_counts(target.classes, figures)
-    )
+def _bracket(target: Target, *figures: float) -> tuple[Counts]:
+    """In a tuple, so that the leaves of one target can share that too."""
+    if target.classes is None:
+        return (number_counts(*figures),)
+    return (class_counts(target.classes, figures),)
