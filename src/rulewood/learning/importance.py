@@ -5,10 +5,10 @@ from collections import defaultdict
 from rulewood.learning.grow.plans import criterion_for
 from rulewood.learning.options import Options
 from rulewood.learning.prune.tree_totals import totals_from_counts
+from rulewood.tree.conditions import Test
 from rulewood.tree.index import index_of
-from rulewood.tree.nodes import Split, Tree
+from rulewood.tree.nodes import If, Match, Split, Tree
 from rulewood.tree.parts import refs_in
-from rulewood.tree.walks import branch_conditions
 
 
 def importances(tree: Tree, options: Options) -> dict[str, float]:
@@ -18,7 +18,8 @@ def importances(tree: Tree, options: Options) -> dict[str, float]:
     totals: dict[str, float] = defaultdict(float)
     for node, own, below in zip(index.nodes, impure, index.children, strict=True):
         if isinstance(node, Split):
-            name = next(refs_in(branch_conditions(node)[0])).name
+            test = node.condition if isinstance(node, If) else node
+            name = test.feature if isinstance(test, Test | Match) else next(refs_in(test)).name
             totals[name] += max(own - sum([impure[child] for child in below]), 0.0)
     whole = sum(totals.values()) or 1.0
     return {name: total / whole for name, total in totals.items()}

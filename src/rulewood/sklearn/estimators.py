@@ -1,14 +1,15 @@
 """The two estimators."""
 
 from collections.abc import Mapping
+from inspect import signature
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
-from sklearn.utils import check_array
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
+from toolz import keyfilter
 
 from rulewood.errors import RulewoodError
 from rulewood.learning.importance import importances
@@ -19,6 +20,7 @@ from rulewood.run.engine.routing import answer, reach
 from rulewood.run.predict import predict
 from rulewood.sklearn.inputs import (
     Array,
+    checked_outcomes,
     options_from,
     refusing,
     table_to_decide,
@@ -86,12 +88,10 @@ class _Tree(MultiOutputMixin, BaseEstimator):
         return tags
 
     def _options(self) -> dict[str, Any]:
-        return options_from(self.get_params(), self._columns)
+        return options_from(keyfilter(_PARAMETERS.__contains__, vars(self)), self._columns)
 
     def _outcomes(self, y: Any) -> Array:
-        numbers = self._task == "regression"
-        y = check_array(y, ensure_2d=False, dtype=np.float64 if numbers else None, input_name="y")
-        return y.reshape(len(y), -1)
+        return checked_outcomes(y, self._task == "regression")
 
     def _table(self, X: Any) -> Table:
         check_is_fitted(self)
@@ -226,6 +226,9 @@ class TreeRegressor(RegressorMixin, _Tree):
         """Each row's number, as the rules decide it."""
         table = self._table(X)
         return predict(self.tree_, table)
+
+
+_PARAMETERS = {*signature(TreeClassifier).parameters, *signature(TreeRegressor).parameters}
 
 
 def _keep(estimator: Any, arguments: dict[str, Any]) -> None:

@@ -51,7 +51,21 @@ def validated(estimator: Any, X: Any, reset: bool) -> Any:
                     ensure_all_finite=False,
                 )
             X = check_array(cells, dtype=None, ensure_all_finite=False)
+        elif reset and set(map(type, labels := np.fromiter(X.columns, object))) == {str}:
+            # All that `validate_data` would do, which is a tenth of the time of a small fit.
+            estimator.feature_names_in_, estimator.n_features_in_ = labels, len(labels)
+            return X
         return validate_data(estimator, X, reset=reset, skip_check_array=True)
+
+
+def checked_outcomes(y: Any, numbers: bool) -> Array:
+    """[row, output]. `check_array` is slow, so it is spared a column that it has no fault with."""
+    dtype, kind = np.float64 if numbers else None, getattr(y, "dtype", None)
+    plain = isinstance(kind, np.dtype) and kind.kind in "biuf" and y.ndim == 1
+    cells = np.asarray(y, dtype) if plain and not sparse.issparse(y) else np.empty(0)
+    if not len(cells) or not np.isfinite(cells).all():
+        cells = check_array(y, ensure_2d=False, dtype=dtype, input_name="y")
+    return cells.reshape(len(cells), -1)
 
 
 def table_to_fit(X: Any) -> Table:

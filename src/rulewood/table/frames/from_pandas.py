@@ -27,20 +27,21 @@ def pandas_place(index: Any) -> Place:
 
 
 def pandas_cells(frame: Any) -> list[Any]:
-    """A frame's columns. Plain numbers come as bare arrays, since making a Series is slow."""
+    """A frame's columns. They come as arrays, since making a Series is slow."""
     if not hasattr(frame, "_iter_column_arrays"):
         return [series for _, series in frame.items()]
+    wrapped = sys.modules["pandas"].arrays.NumpyExtensionArray  # so that pandas codes the texts
     return [
-        array if type(array) is np.ndarray and array.dtype.kind in "fiub" else frame.iloc[:, at]
-        for at, array in enumerate(frame._iter_column_arrays())
+        wrapped(array) if type(array) is np.ndarray and array.dtype.kind == "O" else array
+        for array in frame._iter_column_arrays()
     ]
 
 
 def pandas_column(name: str, series: Any, place: Place) -> Column:
     """A column from a Series, an Index or an extension array."""
     pandas, dtype = sys.modules["pandas"], series.dtype
-    if isinstance(dtype, np.dtype):
-        array = series.to_numpy()
+    if isinstance(dtype, np.dtype) or type(series) is pandas.arrays.NumpyExtensionArray:
+        array = np.asarray(series)
         if dtype.kind == "O" and pandas.api.types.infer_dtype(array) == "string":
             return _text(name, *pandas.factorize(array))
         return array_column(name, array, place)
