@@ -8,6 +8,7 @@ from rulewood.tree.values import Value, literal, value_key
 
 # One bracket: (class, weight) pairs or, under a numeric target, ("n", …) and ("sd", …).
 Counts = tuple[tuple[Value, float], ...]
+STEADY_DIGITS, SHORT_DIGITS = 12, 6
 
 
 def checked_counts(pairs: Any, signed: bool = False) -> Counts:
@@ -34,12 +35,12 @@ def counts_key(counts: Counts) -> Hashable:
 
 def _steady(number: float) -> float:
     """Without the last digits, which depend on the order in which rows were added up."""
-    return float(f"{number:.12g}")
+    return float(f"{number:.{STEADY_DIGITS}g}")
 
 
 def _shortened(number: float) -> float:
     """At 6 significant digits, and as a literal."""
-    return cast(float, literal(float(f"{number:.6g}")))
+    return cast(float, literal(float(f"{number:.{SHORT_DIGITS}g}")))
 
 
 def round_count(weight: float) -> float:
@@ -57,5 +58,9 @@ def class_counts(classes: Iterable[Value], weights: Iterable[float]) -> Counts:
 
 def number_counts(weight: float, sd: float) -> Counts:
     """A bracket for a numeric target; `sd` is the weighted population standard deviation."""
-    spread = _shortened(_steady(sd)) if sd else 0
-    return (("n", round_count(weight)), ("sd", spread)) if weight > 0 else ()
+    return counts_with_sd(weight, _shortened(_steady(sd)) if sd else 0)
+
+
+def counts_with_sd(weight: float, rounded_sd: float) -> Counts:
+    """The same, from a deviation that is already as it will be written."""
+    return (("n", round_count(weight)), ("sd", rounded_sd)) if weight > 0 else ()

@@ -35,6 +35,11 @@ def rounded(numbers: Array, places: Array) -> Array:
     return found
 
 
+def at_digits(numbers: Array, digits: int) -> Array:
+    """Each number at some significant digits."""
+    return rounded(numbers, places_for(numbers, digits) * (numbers != 0))
+
+
 def literals(numbers: Array) -> Array:
     """`literal` of each finite number, as an array of objects."""
     found, whole = numbers.astype(object), (numbers % 1 == 0) & (abs(numbers) < EXACT_INTEGERS)
@@ -49,7 +54,7 @@ def rounded_means(means: Array, target_sd: float) -> Array:
     left = np.flatnonzero((room > 0) & (room < np.inf))
     # The last digits depend on the order in which rows were added up, so they are dropped first.
     room = room[left]
-    places = np.floor(-np.log10(2 * rounded(room, places_for(room, 12)))).astype(np.int64)
+    places = np.floor(-np.log10(2 * at_digits(room, 12))).astype(np.int64)
     steady = rounded(found[left], places + 7)
     while len(left):
         found[left] = shorter = rounded(steady, places)

@@ -55,6 +55,7 @@ _MOST_COUNTERS = 200_000_000  # levels times classes, for one feature
 _WORTH_A_ROUGH_TRY = 2_000  # entries at the largest node
 _STEPS_OF_A_NODE = 500  # beside one for each entry
 _MOST_CLASSES_SCREENED = 12
+_FEWEST_LANES = 3  # fewer numbers in the last block are sooner searched than screened
 _USUALLY_LEFT = 4  # numbers at a node, after the screen
 _NO_BOUNDS = np.empty((0, 0))
 _NO_LISTS = NO_INTEGERS, np.empty((2, 0), np.int64)
@@ -111,11 +112,11 @@ class Searcher:
     largest_node: int
     first_wins: bool = False
     _scratches: dict[int, Scratch] = field(factory=dict, init=False)
-    _promise: Array = field(init=False)
+    _features: Array = field(init=False)  # the likeliest first: a good split spares later ones work
     _screens: bool = field(init=False)
 
     def __attrs_post_init__(self) -> None:
-        self._promise = np.sign(self.training.grid.levels)  # no bound rules a category out
+        self._features = (self.training.grid.levels == 0).argsort(kind="stable")
         self._screens = _is_worth_screening(self.training, self.plan)
 
     def search(self, batch: Batch, labels: Labels, tallies: Array, least_gains: Array) -> Search:
@@ -144,7 +145,7 @@ class Searcher:
             batch, labels, limits, Candidates(reports, tallies, impure, limits[TOLERANCE])
         )
         steps = batch.ends - batch.starts + _STEPS_OF_A_NODE
-        features = (-self._promise).argsort(kind="stable")  # a good split spares later ones work
+        features = self._features
         if self._screens:
             bounds, likely = self._screened(batch, labels, tallies, steps)
             order = Order(features, likely.argmax(axis=0), bounds)
@@ -153,7 +154,7 @@ class Searcher:
         else:
             order = Order(features, NO_INTEGERS, _NO_BOUNDS)
             self._find(search, rules, order, len(features) * steps.sum())
-            self._promise = np.maximum(reports[..., GAIN], 0).sum(axis=1)
+            self._features = (-np.maximum(reports[..., GAIN], 0).sum(axis=1)).argsort(kind="stable")
         return search
 
     def _find(
@@ -184,7 +185,8 @@ class Searcher:
         grid = self.training.grid
         found = np.empty((2, len(grid.levels), len(tallies)))
         found[0], found[1] = np.inf, NO_GAIN
-        every = (LANES * steps)[None].repeat(len(grid.bins_by_row), axis=0).ravel()
+        blocks = (len(grid.numbers) + LANES - _FEWEST_LANES) // LANES
+        every = (LANES * steps)[None].repeat(blocks, axis=0).ravel()
         scratch = partial(screen_scratch, len(labels.channels) * (tallies.shape[1] - FIRST))
         given = grid, batch, labels, tallies, self.plan.rules, found
         self.training.engine.run_over(screen, every, *given, scratch=scratch)

@@ -9,7 +9,7 @@ from attrs import Factory, frozen
 
 from rulewood.errors import RulewoodError
 from rulewood.learning.grow.bulk import in_bulk
-from rulewood.learning.grow.decimals import literals, rounded_means
+from rulewood.learning.grow.decimals import at_digits, literals, rounded_means
 from rulewood.learning.kernels.arrays import (
     FIRST,
     MEAN,
@@ -21,7 +21,7 @@ from rulewood.learning.kernels.arrays import (
 )
 from rulewood.learning.kernels.criteria import impurities
 from rulewood.learning.kernels.engine import Engine
-from rulewood.tree.counts import Counts, class_counts, number_counts
+from rulewood.tree.counts import SHORT_DIGITS, STEADY_DIGITS, Counts, class_counts, counts_with_sd
 from rulewood.tree.declarations import Target
 from rulewood.tree.nodes import Leaf
 from rulewood.tree.tallies import Tally
@@ -164,12 +164,14 @@ class Totals:
             if target.classes is None:
                 values.append(literals(rounded_means(own, target_sds[index])).tolist())
                 squares = self.moments[nodes, SUM_OF_SQUARES, index]
-                figures = np.array((weights, np.sqrt(squares / np.where(weights, weights, 1))))
+                sds = np.sqrt(squares / np.where(weights, weights, 1))
+                sds = literals(at_digits(at_digits(sds, STEADY_DIGITS), SHORT_DIGITS))
+                figures = [weights.tolist(), sds.tolist()]
             else:
                 values.append(map(target.classes.__getitem__, (own - offsets[index]).tolist()))
-                figures = self.tallies[nodes, offsets[index] : offsets[index + 1]].T
+                figures = self.tallies[nodes, offsets[index] : offsets[index + 1]].T.tolist()
             # The many small leaves of a large tree have few different counts.
-            brackets.append(map(cache(partial(_bracket, target)), *figures.tolist()))
+            brackets.append(map(cache(partial(_bracket, target)), *figures))
         value = values[0] if len(values) == 1 else zip(*values, strict=True)
         return in_bulk(Leaf, len(nodes), value=value, counts=reduce(partial(map, add), brackets))
 
@@ -177,5 +179,5 @@ class Totals:
 def _bracket(target: Target, *figures: float) -> tuple[Counts]:
     """In a tuple, so that the leaves of one target can share that too."""
     if target.classes is None:
-        return (number_counts(*figures),)
+        return (counts_with_sd(*figures),)
     return (class_counts(target.classes, figures),)
