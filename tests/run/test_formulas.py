@@ -134,7 +134,7 @@ def test_an_explanation_shows_each_path_and_formula():
     why = rw.explain(rw.parse(CARE), {"age": 70, "frail": True})
     assert str(why) == (
         "line  test                                    answer  values\n"
-        "   4  base = 3                                3\n"
+        "   4  base                                    3\n"
         "   5    age >= 80                             no      age = 70\n"
         "   6    age >= 65                             yes     age = 70\n"
         "   8  age is missing                          no      age = 70\n"

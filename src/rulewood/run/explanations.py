@@ -94,7 +94,9 @@ def _rows(shown: Met | Computed, indent: str = "") -> Iterator[tuple[str, str, s
     if len(formula) > _LONGEST_FORMULA:
         formula = formula[:_LONGEST_FORMULA].rsplit(" ", 1)[0] + " …"
     rule = "" if shown.rule is None else f" as {rule_name_text(shown.rule)}"
-    yield line, f"{name_text(shown.name)} = {formula}{rule}", written(shown.value), _listed(values)
+    value = written(shown.value)
+    source = "" if shown.tests and formula == value else f" = {formula}"  # or it looks constant
+    yield line, f"{name_text(shown.name)}{source}{rule}", value, _listed(values)
     for met in shown.tests:
         yield from _rows(met, "  ")
 
