@@ -123,6 +123,12 @@ def test_columns_are_read_through_any_stride(walker):
     assert rw.predict(tree, repeated).tolist() == list("YYYYYYNNNN")
 
 
+def test_any_byte_but_zero_is_true_as_in_numpy(walker):
+    mask = np.array([0, 1, 2, 127, 255], np.uint8).view(bool)
+    tree = rw.parse("if flag then Y else if not flag then N else unknown")
+    assert rw.predict(tree, {"flag": mask}).tolist() == list("NYYYY")
+
+
 @pytest.mark.parametrize("absent", [None, np.nan, np.float32("nan"), pd.NA, pd.NaT, Decimal("NaN")])
 @pytest.mark.parametrize("value", ["1", "a", "2024-01-31", "true"])
 def test_every_spelling_of_missing(absent, value):

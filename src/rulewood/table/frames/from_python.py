@@ -43,7 +43,7 @@ def array_column(
         case "i" | "u":
             return Column(name, "number", array, gaps)
         case "b":
-            codes = array.view(np.int8)
+            codes = array.astype(np.int8)  # a view would show a true byte of 255 as missing
             codes = codes if gaps is None else np.where(gaps, np.int8(-1), codes)
             return Column(name, "boolean", codes, levels=BOOLEANS)
         case "M":
