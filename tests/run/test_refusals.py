@@ -92,8 +92,9 @@ def test_what_is_not_a_fault(loans):
 @pytest.mark.parametrize("text", ["if x > 1 then ? else N", "if x > 1 or x == a then Y else N"])
 def test_a_tree_with_a_hole_or_an_error_does_not_run(text):
     for function, data in (rw.predict_one, {"x": 0}), (rw.explain, {"x": 0}), (rw.predict, []):
-        with pytest.raises(rw.RulewoodError, match="error"):
+        with pytest.raises(rw.RulewoodError, match="error") as refusal:
             function(rw.parse(text), data)
+        assert refusal.value.__context__ is None  # or Python prints that one's traceback first
 
 
 def test_wrong_arguments(loans):

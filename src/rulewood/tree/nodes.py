@@ -258,8 +258,10 @@ class Tree(_Structural):
         """`compute(tree)`, worked out once. The tree is frozen, so the answer cannot go stale."""
         try:
             known: Derived = self._derived[compute]
+            return known
         except KeyError:
-            known = self._derived[compute] = compute(self)
+            pass  # outside the handler, so that a refusal is not shown as the result of a KeyError
+        known = self._derived[compute] = compute(self)
         return known
 
     def __reduce__(self) -> tuple[Any, ...]:
