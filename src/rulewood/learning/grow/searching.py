@@ -47,13 +47,15 @@ from rulewood.learning.kernels.candidates import (
     find_candidates,
 )
 from rulewood.learning.kernels.criteria import TALLIES, impurities
+from rulewood.learning.kernels.engine import even_ranges
 from rulewood.learning.kernels.grid import LANES, MOST_BINS
 from rulewood.learning.kernels.screening import screen, screen_scratch
 from rulewood.learning.kernels.sorting import FEW
 
 _MOST_COUNTERS = 200_000_000  # levels times classes, for one feature
 _WORTH_A_ROUGH_TRY = 2_000  # entries at the largest node
-_STEPS_OF_A_NODE = 500  # beside one for each entry
+_STEPS_TO_SCREEN, _STEPS_TO_FIND = 300, 100  # of a node, beside those of its entries
+_NODES_OF_A_THREAD = 16  # at the least, for it to have nodes of its own
 _MOST_CLASSES_SCREENED = 12
 _FEWEST_LANES = 3  # fewer numbers in the last block are sooner searched than screened
 _USUALLY_LEFT = 4  # numbers at a node, after the screen
@@ -144,16 +146,16 @@ class Searcher:
         search = Search(
             batch, labels, limits, Candidates(reports, tallies, impure, limits[TOLERANCE])
         )
-        steps = batch.ends - batch.starts + _STEPS_OF_A_NODE
-        features = self._features
+        entries, features = batch.ends - batch.starts, self._features
+        steps = 2 * entries + _STEPS_TO_FIND
         if self._screens:
-            bounds, likely = self._screened(batch, labels, tallies, steps)
+            bounds, likely = self._screened(batch, labels, tallies, entries + _STEPS_TO_SCREEN)
             order = Order(features, likely.argmax(axis=0), bounds)
             left = _USUALLY_LEFT + len(features) - len(training.grid.numbers)
-            self._find(search, rules, order, left * steps.sum())
+            self._find(search, rules, order, left * steps)
         else:
             order = Order(features, NO_INTEGERS, _NO_BOUNDS)
-            self._find(search, rules, order, len(features) * steps.sum())
+            self._find(search, rules, order, len(features) * steps)
             self._features = (-np.maximum(reports[..., GAIN], 0).sum(axis=1)).argsort(kind="stable")
         return search
 
@@ -162,23 +164,26 @@ class Searcher:
         search: Search,
         rules: Rules,
         order: Order,
-        steps: int,
+        steps: Array,
         lists: tuple[Array, Array] = _NO_LISTS,
     ) -> None:
         engine, (batch, labels, limits, found) = self.training.engine, search
         given = self.training.grid, batch, labels, found.tallies, rules, limits, order
-        threads = engine.threads_for(steps)
+        threads, nodes = engine.threads_for(total := steps.sum()), len(steps)
 
-        def find(thread: int) -> None:
-            scratch = self._scratch(thread)
-            engine.run(find_candidates, *given, scratch, found.reports, *lists, thread, threads)
+        def find(thread: int, *part: int) -> None:
+            engine.run(find_candidates, *given, self._scratch(thread), found.reports, *lists, *part)
 
         if threads == 1:
-            find(0)
-            return
-        if len(order.leaders) and len(order.features):
-            self._find(search, rules, order._replace(features=NO_INTEGERS), steps // 2)
-        in_parallel(find, range(threads), threads)
+            find(0, 0, 1, 0, nodes)
+        elif steps.max() * _NODES_OF_A_THREAD * threads < total:
+            # Threads that take small nodes in turn would keep writing to the same cache lines.
+            ranges = even_ranges(steps, threads)
+            in_parallel(lambda it: find(it, 0, 1, *ranges[it]), range(len(ranges)), threads)
+        else:
+            if len(order.leaders) and len(order.features):
+                self._find(search, rules, order._replace(features=NO_INTEGERS), steps // 2)
+            in_parallel(lambda it: find(it, it, threads, 0, nodes), range(threads), threads)
 
     def _screened(self, batch: Batch, labels: Labels, tallies: Array, steps: Array) -> Array:
         """[feature, node] twice: the most that it can gain, and about what it does."""
@@ -204,7 +209,7 @@ class Searcher:
         rooms = offsets_of(np.minimum(levels, entries))
         listed, at = np.empty(rooms[-1], np.int64), np.array((rooms[:-1], 0 * levels))
         order = Order(NO_INTEGERS, np.where(levels, features, -1), _NO_BOUNDS)
-        self._find(search, rules, order, entries.sum(), (listed, at))
+        self._find(search, rules, order, entries, (listed, at))
         splits, sided = splits_from(self.training, rules, features, reports[chosen])
         ends = offsets_of(at[1])
         return Splits(*splits[:4], ends[:-1], ends[1:], listed[runs(*at)]), sided

@@ -77,8 +77,10 @@ def find_candidates(
     listed_at: Array,
     thread: int,
     threads: int,
+    first: int,
+    last: int,
 ) -> None:
-    """Do one thread's part of `reports[feature, node]`, whose gains begin as NO_GAIN.
+    """Do one thread's part of `reports[feature, first:last]`, whose gains begin as NO_GAIN.
 
     A number is not searched to the end if another has beaten it by more than the node's margin;
     in a rough search, if it falls that far short of the least that the average gain can be.
@@ -89,7 +91,7 @@ def find_candidates(
     features, leaders = order.features, order.leaders
     with_leaders = len(leaders) > 0 and (threads == 1 or len(features) == 0)
     for position in range(-int(with_leaders), len(features)):
-        for node in range((thread + position) % threads, len(batch.starts), threads):
+        for node in range(first + (thread + position) % threads, last, threads):
             feature = leaders[node] if position < 0 else features[position]
             if feature < 0 or (position >= 0 and _is_spared(feature, node, order, limits, reports)):
                 continue

@@ -13,7 +13,7 @@ from rulewood.learning.kernels.candidates import find_candidates
 
 SMALL_TABLE = 5_000  # cells; uncompiled, one tree takes about as long as loading Numba would
 _WORTH_COMPILING = 200 * SMALL_TABLE  # and so much work about as long as compiling would
-_WORTH_A_THREAD = 200_000  # steps of about a nanosecond each
+_WORTH_A_THREAD = 300_000  # steps of about a nanosecond each
 _work = [0]  # cells times trees, so far
 
 
@@ -46,13 +46,16 @@ class Engine:
         def run(nodes: tuple[int, int]) -> None:
             self.run(kernel, *arguments, *([scratch()] if scratch else ()), *nodes)
 
-        threads = self.threads_for(total := steps.sum())
-        if threads == 1:
+        if (threads := self.threads_for(steps.sum())) == 1:
             run((0, len(steps)))
-            return
-        done = steps.cumsum() - steps / 2
-        ends = done.searchsorted(np.arange(1, 4 * threads) * (total / 4 / threads)).tolist()
-        in_parallel(run, pairwise(sorted({0, *ends, len(steps)})), threads)
+        else:
+            in_parallel(run, even_ranges(steps, 4 * threads), threads)
+
+
+def even_ranges(steps: Array, count: int) -> list[tuple[int, int]]:
+    """At most `count` ranges of nodes, with about the same steps in each."""
+    ends = (steps.cumsum() - steps / 2).searchsorted(np.arange(1, count) * (steps.sum() / count))
+    return list(pairwise(sorted({0, *ends.tolist(), len(steps)})))
 
 
 def engine_for(cells: int, trees: int = 1) -> Engine:
