@@ -52,7 +52,7 @@ def trial(frame, fold, target, rotation):
     moved, region = drifted(frame, target, rotation)
 
     def updated(tree, data):
-        return rw.update(tree, data[later], add_features=True, on_note=quiet)
+        return rw.update(tree, data[later], add_features=True, objective="accuracy", on_note=quiet)
 
     def compared(old, data, outside):
         trees = updated(old, data), rw.learn(data[later], target, **CART, on_note=quiet)
