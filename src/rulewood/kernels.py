@@ -5,6 +5,7 @@ for the compiler. Large jobs call `compiled(kernel)`, which releases the GIL. Pl
 Numba's threading layers, are safe after a fork and when several callers run at once.
 """
 
+import ctypes
 import os
 import threading
 from collections.abc import Callable, Iterable
@@ -16,6 +17,9 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any, SupportsInt, TypeVar, cast
 from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
@@ -58,8 +62,6 @@ def peek(address: SupportsInt, dtype: type) -> Any:
 
 def numbers_at(address: SupportsInt, dtype: type) -> Any:
     """The numbers from an address on, by index. Unlike with `peek`, a loop is vectorised."""
-    import ctypes
-
     return ctypes.cast(int(address), ctypes.POINTER(_c_type(dtype)))
 
 
@@ -74,9 +76,13 @@ _OPTIONS |= {intrinsic: {"_nrt": False} for intrinsic in _INTRINSICS}
 
 @cache
 def _c_type(dtype: type) -> Any:
-    from numpy.ctypeslib import as_ctypes_type
+    return np.ctypeslib.as_ctypes_type(dtype)
 
-    return as_ctypes_type(dtype)
+
+def aligned_floats(count: int) -> NDArray[np.float64]:
+    """Working memory that starts on a line of the cache, so that no vector straddles two."""
+    room = np.empty(count + 8)
+    return room[-room.ctypes.data % 64 // 8 :][:count]
 
 
 @cache

@@ -35,3 +35,17 @@ def test_very_many_texts_are_left_to_polars():
     texts = [str(n % 40_000) for n in range(60_000)]
     column = load_table(pl.DataFrame({"t": texts})).column("t")
     assert list(map(column.decode, column.values)) == texts
+
+
+@pytest.mark.parametrize("late", [(), (1,), (3,), (1, 2), (0, 2, 3)])
+def test_texts_that_only_some_threads_meet_are_coded_in_order(late, monkeypatch):
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "4")
+    texts = ["a", None, "b", "a"] * 200_000
+    for quarter in late:
+        texts[quarter * 200_000 + 100_000] = f"late {quarter}"
+        texts[quarter * 200_000 + 100_001] = "late everywhere"
+    series = pl.concat([pl.Series(texts[:333_333]), pl.Series(texts[333_333:])], rechunk=False)
+    for data in pl.DataFrame({"t": series}), pd.DataFrame({"t": texts}, dtype="string[pyarrow]"):
+        column = load_table(data).column("t")
+        assert list(column.levels) == [it for it in dict.fromkeys(texts) if it is not None]
+        assert np.array([*column.levels, None])[column.values].tolist() == texts

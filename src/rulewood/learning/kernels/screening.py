@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from rulewood.kernels import borrowing, inlined, subroutine
+from rulewood.kernels import aligned_floats, borrowing, inlined, subroutine
 from rulewood.learning.kernels.arrays import (
     ENTROPY,
     FIRST,
@@ -242,7 +242,7 @@ def _screen_node(
 
 def screen_scratch(classes: int) -> tuple[Array, Array, Array]:
     words = np.empty(_CHUNK, np.uint64)
-    return np.empty(_CLASSES + classes * _PART), words, words.view(np.uint8)
+    return aligned_floats(_CLASSES + classes * _PART), words, words.view(np.uint8)
 
 
 @borrowing

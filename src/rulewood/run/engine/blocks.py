@@ -11,7 +11,7 @@ from rulewood.run.engine.encoding import Positions
 _READABLE = tuple(map(np.dtype, ("f8", "f4", "i8", "i4", "i2", "i1")))
 _BLOCK_CELLS = 4_000  # so that a block stays in the core's nearest cache
 _LINE = 64  # bytes that the cache takes from memory at once
-LANES = 8  # rows that are fetched, and that walk, together
+LANES = 12  # rows that are fetched, and that walk, together
 
 
 class Sources(NamedTuple):
@@ -26,7 +26,9 @@ class Sources(NamedTuple):
 def sources_of(columns: list[Positions]) -> Sources:
     """One or more columns, ready for a kernel."""
     columns = list(map(_readable, columns))
-    block = min(max(_BLOCK_CELLS // len(columns), 128), 512) // 8 * 8 | 8  # never a power of two
+    block = (
+        min(max(_BLOCK_CELLS // len(columns), 128), 512) // LANES * LANES
+    )  # never a power of two
     addresses = list(map(_source, columns))
     return Sources(np.array(addresses, np.int64), _lines(addresses), block, columns)
 

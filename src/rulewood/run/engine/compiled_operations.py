@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rulewood.kernels import borrowing, compiled, inlined, numbers_at
+from rulewood.kernels import aligned_floats, borrowing, compiled, inlined, numbers_at
 from rulewood.run.engine.array_operations import MOST_SCALE, TIDY_FACTORS, TIDY_LIMIT
-from rulewood.run.engine.blocks import column_at, sources_of
+from rulewood.run.engine.blocks import LANES, column_at, fetch, sources_of
 from rulewood.run.engine.effort import repays
 from rulewood.run.engine.encoding import Positions
 from rulewood.run.engine.instructions import TOGETHER, Code, Instruction
@@ -37,6 +37,7 @@ _IMMEDIATE = {
 }  # fmt: skip
 _REGISTERS, _CONSTANTS = 1 + TOGETHER, 1 + 2 * TOGETHER  # the most of an instruction's operands
 _BLOCK = 640  # rows
+_BUSY = 8  # instructions for each column, which leave memory idle unless it is asked ahead
 _INSTRUCTIONS_A_STEP = 8  # that take NumPy as long as one step of a walk
 
 
@@ -52,20 +53,16 @@ def kernel_for(code: Code, columns: list[Positions]) -> Callable[[int, NDArray[n
     encoded = [_encoded(instruction, code.registers) for instruction in code.instructions]
     whole, constants = (np.array(part) for part in zip(*encoded, strict=True))
     outputs = np.array(code.outputs)
+    is_busy = len(code.instructions) >= _BUSY * len(columns)
+    layout = sources.addresses, sources.lines if is_busy else sources.lines[:0]
 
     def fill(first: int, into: NDArray[np.float64]) -> None:
-        cells = _aligned(code.registers + _REGISTERS, _BLOCK + 8)  # never a power of two apart
+        width = _BLOCK + 8  # so that registers are never a power of two apart
+        cells = aligned_floats((code.registers + _REGISTERS) * width).reshape(-1, width)
         registers = cells, cells.ctypes.data + cells.strides[0] * np.arange(len(cells))
-        run(sources.addresses, whole, constants, outputs, registers, first, into)
+        run(layout, whole, constants, outputs, registers, first, into)
 
     return fill
-
-
-def _aligned(height: int, width: int) -> NDArray[np.float64]:
-    """An array that starts on a line of the cache, so that no vector straddles two."""
-    room = np.empty(height * width + 8)
-    first = -room.ctypes.data % 64 // 8
-    return room[first : first + height * width].reshape(height, width)
 
 
 def _encoded(instruction: Instruction, spare: int) -> tuple[list[int], list[float]]:
@@ -86,13 +83,17 @@ def _encoded(instruction: Instruction, spare: int) -> tuple[list[int], list[floa
 
 @borrowing
 def _run(
-    addresses: Any, code: Any, constants: Any, outputs: Any, registers: Any, first: int, into: Any
+    layout: Any, code: Any, constants: Any, outputs: Any, registers: Any, first: int, into: Any
 ) -> None:
     """`places` has the address of each register's values: its row of `cells`, or a column's own."""
-    cells, places = registers
+    (addresses, lines), (cells, places) = layout, registers
     for done in range(0, into.shape[1], _BLOCK):
         count = min(_BLOCK, into.shape[1] - done)
+        fetched = 0
         for at in range(len(code)):
+            while fetched * len(code) < (at + 1) * _BLOCK:  # the next block, a little at a time
+                fetch(lines, first + done + _BLOCK + fetched)
+                fetched += LANES
             out = cells[code[at, 2]][:count]
             if code[at, 0] == LOAD:
                 places[code[at, 2]] = column_at(addresses[int(constants[at, 0])], first + done, out)

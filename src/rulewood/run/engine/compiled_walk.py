@@ -107,7 +107,8 @@ def _next(link: int, row: int, dtype: Any) -> Any:
 @inlined
 def advance(at: Any, rows: Any, base: Any, stride: int, rounds: int, dtype: Any) -> None:
     """Move `LANES` rows on side by side, so that none waits for memory or a mispredicted branch."""
-    a, b, c, d, e, f, g, h = at[0], at[1], at[2], at[3], at[4], at[5], at[6], at[7]
+    a, b, c, d, e, f = at[0], at[1], at[2], at[3], at[4], at[5]
+    g, h, i, j, k, m = at[6], at[7], at[8], at[9], at[10], at[11]
     for _ in range(rounds):
         a = _next(a, base + stride * rows[0], dtype)
         b = _next(b, base + stride * rows[1], dtype)
@@ -117,7 +118,12 @@ def advance(at: Any, rows: Any, base: Any, stride: int, rounds: int, dtype: Any)
         f = _next(f, base + stride * rows[5], dtype)
         g = _next(g, base + stride * rows[6], dtype)
         h = _next(h, base + stride * rows[7], dtype)
-    at[0], at[1], at[2], at[3], at[4], at[5], at[6], at[7] = a, b, c, d, e, f, g, h
+        i = _next(i, base + stride * rows[8], dtype)
+        j = _next(j, base + stride * rows[9], dtype)
+        k = _next(k, base + stride * rows[10], dtype)
+        m = _next(m, base + stride * rows[11], dtype)
+    at[0], at[1], at[2], at[3], at[4], at[5] = a, b, c, d, e, f
+    at[6], at[7], at[8], at[9], at[10], at[11] = g, h, i, j, k, m
 
 
 @inlined

@@ -122,9 +122,15 @@ def _table(
 ) -> Table:
     names = checked_names(labels)
     chosen = [pair for pair in zip(names, cells, strict=True) if wanted(pair[0])]
-    threads = 0 if height >= _PARALLEL_ROWS else 1
+    is_long = height >= _PARALLEL_ROWS and sum(not _holds_numbers(it) for _, it in chosen) > 1
+    threads = 0 if is_long else 1
     columns = in_parallel(lambda pair: column_of(pair[0], pair[1], place), chosen, threads)
     return Table({column.name: column for column in columns}, height, names, place)
+
+
+def _holds_numbers(cells: object) -> bool:
+    """Whether a column is an array that is used as it is."""
+    return isinstance(cells, np.ndarray) and cells.dtype.kind in "fiu"
 
 
 def _lazy_table(lazy: Any, wanted: Wanted) -> Table:

@@ -7,16 +7,19 @@ it lies. pandas gives where each text starts in one buffer.
 
 import ctypes
 import sys
+from collections.abc import Iterator
 from contextlib import ExitStack
 from ctypes import CFUNCTYPE, POINTER, byref, c_char_p, c_int, c_int64, c_void_p
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rulewood.kernels import borrowing, compiled, inlined, peek
+from rulewood.kernels import borrowing, compiled, in_parallel, inlined, peek, thread_count
 
 _LEAST_ROWS = 50_000
+_WORTH_A_THREAD = 200_000  # rows
 _SLOT_BITS = 15
 _MOST_TEXTS = 1 << (_SLOT_BITS - 2)
 _LONGEST_INLINE = 12  # bytes of text that a view holds itself
@@ -33,6 +36,14 @@ class Chunk(NamedTuple):
     entries: int  # each row's view or start
     buffers: int
     has_views: bool
+
+
+class _Known(NamedTuple):
+    """A hash table of `size` texts. Each has two keys, an address and the row where it came."""
+
+    slots: NDArray[np.int16]
+    texts: NDArray[np.int64]
+    size: int
 
 
 def text_codes(series: Any) -> tuple[NDArray[np.int32], Any] | None:
@@ -52,14 +63,39 @@ def text_codes(series: Any) -> tuple[NDArray[np.int32], Any] | None:
 
 def chunk_codes(chunks: list[Chunk]) -> tuple[NDArray[np.int32], NDArray[np.int64]] | None:
     """The codes, in order of appearance, and the row where each first comes; unless too many."""
-    codes, done, count = np.empty(sum(it.length for it in chunks), np.int32), 0, 0
-    slots = np.full(1 << _SLOT_BITS, -1, np.int16)
-    texts = np.empty((_MOST_TEXTS, 4), np.int64)  # two keys, an address and a row
-    for chunk in chunks:
-        if (count := compiled(_code)(tuple(chunk), slots, texts, count, done, codes[done:])) < 0:
+    codes = np.empty(height := sum(it.length for it in chunks), np.int32)
+
+    def coded(first: int, last: int, known: _Known) -> _Known | None:
+        slots, texts, count = known.slots.copy(), known.texts.copy(), known.size
+        for row, chunk in _between(chunks, first, last):
+            if (count := compiled(_code)(tuple(chunk), slots, texts, count, row, codes[row:])) < 0:
+                return None
+        return _Known(slots, texts, count)
+
+    # Most columns show all their texts early on, and the threads' codes then agree.
+    threads = max(min(thread_count(), height // _WORTH_A_THREAD), 1)
+    ends = np.linspace(min(height, _LEAST_ROWS // 4), height, threads + 1).astype(int).tolist()
+    empty = _Known(np.full(1 << _SLOT_BITS, -1, np.int16), np.empty((_MOST_TEXTS, 4), np.int64), 0)
+    early = known = coded(0, ends[0], empty)
+    if early is None:
+        return None
+    spans = list(pairwise(ends))
+    for span, own in zip(spans, in_parallel(lambda it: coded(*it, early), spans), strict=True):
+        if own is None or known is None:
             return None
-        done += chunk.length
-    return codes, texts[:count, 3].copy()
+        if own.size > early.size:
+            known = own if known is early else coded(*span, known)
+    return known and (codes, known.texts[: known.size, 3].copy())
+
+
+def _between(chunks: list[Chunk], first: int, last: int) -> Iterator[tuple[int, Chunk]]:
+    """The parts of the chunks that hold some rows, each with its first row."""
+    row = 0
+    for chunk in chunks:
+        start, end = max(first, row), min(last, row + chunk.length)
+        if start <= end:
+            yield start, chunk._replace(length=end - start, offset=chunk.offset + start - row)
+        row += chunk.length
 
 
 class _ArrowArray(ctypes.Structure):
