@@ -47,6 +47,12 @@ def test_leaves_that_are_all_numbers_are_regression():
         rw.predict_proba(tree, X)
 
 
+@pytest.mark.parametrize(("other", "value"), [("5", 5), ("0.5", 0.5), ("missing", None)])
+@pytest.mark.parametrize("code", [110101199003077777, 10**22 + 1])
+def test_a_long_code_keeps_every_digit_without_a_declared_target(code, other, value):
+    assert rw.predict(rw.parse(f"if x > 1 then {code} else {other}"), X).tolist() == [code, value]
+
+
 def test_several_targets():
     head = "target a: {N, Y}\ntarget b: %s\nif x > 1 then (Y, 2) else (N, 3)"
     assert rw.predict(rw.parse(head % "number"), X).tolist() == [["Y", 2.0], ["N", 3.0]]

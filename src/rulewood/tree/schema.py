@@ -7,7 +7,7 @@ from attrs import frozen
 
 from rulewood.tree.conditions import Compare, Member, Relation, Test, literals_in
 from rulewood.tree.declarations import BOOLEAN, Choice, Domain, Let, Range, Target, Text
-from rulewood.tree.formulas import Formula, Operand, Ref, SubDecision
+from rulewood.tree.formulas import Formula, NoValue, Operand, Ref, SubDecision
 from rulewood.tree.index import index_of
 from rulewood.tree.kinds import Kinds, formula_kind, implied_kinds, is_whole, results_of
 from rulewood.tree.nodes import Leaf, Tree
@@ -214,7 +214,8 @@ def _implied_targets(tree: Tree) -> tuple[Target, ...]:
         name = UNDECLARED_TARGET + f"_{at + 1}" * (width > 1)
         given = [leaf.values[at] for leaf in decided]
         values = [value for value in given if not isinstance(value, Operand)]
-        if given and all(kind_of(value) == "number" for value in values):
+        is_numeric = given and all(kind_of(value) == "number" for value in values)
+        if is_numeric and not _are_long_codes(given, decided):
             targets.append(Target(name))
             continue
         if not tree.outcome:
@@ -222,3 +223,12 @@ def _implied_targets(tree: Tree) -> tuple[Target, ...]:
             values += [label for counts in brackets for label, _ in counts]
         targets.append(Target(name, sorted(distinct(values), key=sort_key)))
     return tuple(targets)
+
+
+def _are_long_codes(given: Sequence[Formula], leaves: Sequence[Leaf]) -> bool:
+    """Whether some numbers must be classes to keep every digit, and nothing says otherwise."""
+    return (
+        any(type(it) is int and float(it) != it for it in given)
+        and not any(isinstance(it, Operand) and not isinstance(it, NoValue) for it in given)
+        and not any(label == "n" for leaf in leaves for own in leaf.counts for label, _ in own)
+    )
