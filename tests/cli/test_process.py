@@ -74,3 +74,18 @@ def test_a_full_stream_gives_status_two(rules, stream):
         ran = subprocess.run([*COMMAND, "fmt", "-"], input=rules.encode(), check=False, **streams)
     assert ran.returncode == 2
     assert b"Traceback" not in (ran.stderr or b"")
+
+
+def test_the_installed_command_finishes_its_output_and_its_tidying(tmp_path):
+    script = (
+        "import atexit, sys; from rulewood.cli import main\n"
+        "run = main.main\n"
+        "main.main = lambda: (atexit.register(open, 'tidied', 'w'), run())[1]\n"
+        "sys.exit(main.program())"
+    )
+    (tmp_path / "r.rules").write_text("if x > 1 then a else if x > 2 then b else c")
+    words = [sys.executable, "-c", script, "check", "r.rules"]
+    ran = subprocess.run(words, capture_output=True, cwd=tmp_path, check=False)
+    assert (ran.returncode, ran.stderr.count(b"Traceback")) == (1, 0)
+    assert b"r.rules:1:" in ran.stdout
+    assert (tmp_path / "tidied").exists()

@@ -1,6 +1,7 @@
 """Pick the command, run it, and turn what went wrong into an exit status."""
 
 import argparse
+import atexit
 import errno
 import gc
 import os
@@ -141,6 +142,14 @@ def _require_one_standard_input(args: argparse.Namespace) -> None:
             "`-` is given twice, and standard input can be read only once: it can hold one input "
             "or the other, but not both. Name a file for one of them."
         )
+
+
+def program() -> int:
+    """The `rulewood` command. It spares Python the unloading of libraries, which takes a while."""
+    statuses: list[int] = []
+    atexit.register(lambda: statuses and os._exit(statuses[0]))  # the first in is the last to run
+    statuses.append(main())
+    return statuses[0]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
