@@ -10,7 +10,7 @@ from attrs import evolve
 from rulewood.learning.data.training import Training
 from rulewood.learning.grow.to_nodes import declarations_of
 from rulewood.learning.kernels.arrays import Array
-from rulewood.run.engine.routing import reach
+from rulewood.run.engine.routing import holds, reach
 from rulewood.run.rule_parts import part_of
 from rulewood.table.columns import Table
 from rulewood.tree.conditions import And, Condition, Or, Test
@@ -49,8 +49,8 @@ class Router:
     def reach(self, node: Node, rows: Array | None = None) -> Array:
         """The leaf under a node that each of these rows, or of all, would reach."""
         if not self._remembers:
-            tree, table = self._part(node)
-            return reach(tree, table if rows is None else table.take(rows))
+            within, table = self._setting(node)
+            return reach(part_of(within, node), table if rows is None else table.take(rows))
         if len(self._known) > self._room:
             self._known.clear()
         new, todo = [], [node]
@@ -87,13 +87,14 @@ class Router:
         return reduce(join, map(self._holds, condition.operands))
 
     def _truth_of(self, condition: Condition) -> Array:
-        return np.equal(reach(*self._part(If(condition, 0, 1))), 0)
+        within, table = self._setting(If(condition, 0, 1))
+        return holds(condition, table, within)
 
-    def _part(self, node: Node) -> tuple[Tree, Table]:
+    def _setting(self, node: Node) -> tuple[Tree | None, Table]:
         """Plain tests run on their own columns alone, those of `let`s included."""
         tests, order_of = list(tests_under(node)), schema_of(self._tree).order_of
         names = [it.feature for it in tests if isinstance(it, Test) and not order_of(it.feature)]
         if len(names) < len(tests) or not all(leaf.is_fixed for leaf in decided_leaves(node)):
-            return part_of(self._tree, node), self._table
+            return self._tree, self._table
         columns = {name: self._table.columns[name] for name in names}
-        return Tree(node), evolve(self._table, columns=columns)
+        return None, evolve(self._table, columns=columns)

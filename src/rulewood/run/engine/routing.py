@@ -58,7 +58,13 @@ def answer(tree: Tree, table: Table, per_leaf: NDArray[Any]) -> NDArray[Any]:
 
 def holds(condition: Condition, table: Table, within: Tree | None = None) -> NDArray[np.bool_]:
     """The rows for which a condition is true, rather than false or unknown."""
-    return answer(part_of(within, If(condition, True, False)), table, np.array([True, False]))
+    tree = part_of(within, If(condition, True, False))
+    program = program_of(tree)
+    match program.steps:
+        case [(slot, low, high, yes, no)] if program.entries[0] == 0 and yes != no:
+            values = columns_of(tree, program, table)[slot].floats()
+            return ((low <= values) & (values <= high)) == (yes == ~0)  # the first leaf
+    return answer(tree, table, np.array([True, False]))
 
 
 def _routed(
