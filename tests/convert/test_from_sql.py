@@ -236,3 +236,12 @@ def test_a_script_of_sql_server_needs_its_dialect(end):
 def test_other_statements_are_named():
     with pytest.raises(rw.RulewoodError, match=r"2 statements \(USE.*SELECT\)"):
         rw.from_sql("USE risk; SELECT CASE WHEN a > 1 THEN 1 END", "mysql")
+
+
+def test_a_long_code_keeps_every_digit():
+    tree = rw.from_sql(
+        "SELECT CASE WHEN b > 1 THEN 'x' ELSE 'y' END AS d, "
+        "CASE WHEN a > 1 THEN 110101199003077777 END AS code FROM t"
+    )
+    found = rw.predict(tree, {"a": [2, 0], "b": [0, 0]}).tolist()
+    assert found == [["y", 110101199003077777], ["y", None]]

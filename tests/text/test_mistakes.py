@@ -182,3 +182,25 @@ def test_a_tree_built_in_python_has_findings_without_places():
     [finding] = mistakes(tree)
     assert finding.line is None
     assert render(tree, finding).startswith("error[type-mismatch]: ")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "let c = if x > 1 then CODE else 5\nif c == 110101199003077776 then A else B",
+        "let c = CODE\nif x == c then A else B",
+        "if x > 1 then CODE else x * 2",
+        "target t: number\nif x > 1 then CODE else 5",
+        "target t: integer\nif x > 1 then CODE else missing",
+        "target t: integer\nif x > 1 then CODE else round(x)",
+    ],
+)
+def test_a_long_code_is_refused_where_it_would_be_rounded(text):
+    tree = rw.parse(text.replace("CODE", "110101199003077777"))
+    with pytest.raises(rw.RulewoodError, match="`110101199003077777` has more digits"):
+        rw.predict(tree, {"x": [2]})
+
+
+def test_an_integer_target_of_plain_numbers_keeps_a_long_code():
+    tree = rw.parse("target t: integer\nif x > 1 then 110101199003077777 else 5")
+    assert rw.predict(tree, {"x": [2, 0]}).tolist() == [110101199003077777, 5]

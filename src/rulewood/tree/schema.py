@@ -12,7 +12,7 @@ from rulewood.tree.index import index_of
 from rulewood.tree.kinds import Kinds, formula_kind, implied_kinds, is_whole, results_of
 from rulewood.tree.nodes import Leaf, Tree
 from rulewood.tree.parts import Part, computed_in_rules, every_part, parts_in_rules, refs_in
-from rulewood.tree.values import Kind, Value, distinct, kind_of, sort_key
+from rulewood.tree.values import Kind, Value, distinct, is_long_code, kind_of, sort_key
 
 UNDECLARED_TARGET = "prediction"
 
@@ -228,7 +228,7 @@ def _implied_targets(tree: Tree) -> tuple[Target, ...]:
 def _are_long_codes(given: Sequence[Formula], leaves: Sequence[Leaf]) -> bool:
     """Whether some numbers must be classes to keep every digit, and nothing says otherwise."""
     return (
-        any(type(it) is int and float(it) != it for it in given)
+        any(map(is_long_code, given))
         and not any(isinstance(it, Operand) and not isinstance(it, NoValue) for it in given)
         and not any(label == "n" for leaf in leaves for own in leaf.counts for label, _ in own)
     )

@@ -80,6 +80,11 @@ def as_number(value: Any) -> Any:
     return value.toordinal() - EPOCH if isinstance(value, date) else value
 
 
+def is_long_code(value: object) -> bool:
+    """Whether a value is a whole number that float64 would round."""
+    return type(value) is int and float(value) != value
+
+
 def least_float(holds: Callable[[float], bool]) -> float:
     """The least positive float64 of which something holds that holds of all above; else inf."""
 

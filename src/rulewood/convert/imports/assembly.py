@@ -16,7 +16,7 @@ from rulewood.tree.kinds import Kinds, formula_kind
 from rulewood.tree.nodes import If, Leaf, Node, Tree, decided_leaves, walk
 from rulewood.tree.schema import domain_kind, schema_of, used_lets
 from rulewood.tree.source import NO_COMMENTS, Comments
-from rulewood.tree.values import Kind, distinct_literals, value_key
+from rulewood.tree.values import Kind, distinct_literals, is_long_code, value_key
 from rulewood.tree.walks import unfold
 
 MOST_COMBINED = 20_000  # the tests that joining several outputs may add
@@ -86,8 +86,9 @@ def assembled(outputs: Mapping[str, Node], definitions: Definitions) -> Tree:
             root = _spelt_out(name, root, kind, definitions)
             values = [leaf.values[0] for leaf in decided_leaves(root)]
         fixed = [it for it in values if it is not MISSING]
-        classes.append(None if kind == "number" else distinct_literals(fixed))
-        if kind == "number" and len(outputs) > 1 and not _in_step(root, outputs):
+        are_codes = any(map(is_long_code, fixed)) and not any(map(is_computed, fixed))
+        classes.append(None if kind == "number" and not are_codes else distinct_literals(fixed))
+        if classes[-1] is None and len(outputs) > 1 and not _in_step(root, outputs):
             root = Leaf(definitions.named(f"{name}_value", root.as_formula()))
         roots.append(root)
     root = roots[0] if len(roots) == 1 else _side_by_side(roots)

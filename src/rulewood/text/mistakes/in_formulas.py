@@ -12,10 +12,12 @@ from rulewood.tree.nodes import Hole, Leaf, Tree, leaves
 from rulewood.tree.parts import computed_in_rules, every_part
 from rulewood.tree.schema import schema_of
 from rulewood.tree.source import Span
+from rulewood.tree.values import as_number, is_long_code
 
 MOST_PLACES = 15
 
 _COMPOUND = Arithmetic | Negate | Call | SubDecision
+_AS_TEXT = "put it and the values that it meets in double quotes"
 _FORMS = {"min": "min(a, b)", "max": "max(a, b)", "round": "round(x)` or `round(x, 2)"}
 _INSTEAD = {
     "sqrt": "write `x ** 0.5`",
@@ -41,6 +43,8 @@ def said(formula: Formula) -> str:
 def formula_mistakes(tree: Tree) -> Iterator[Finding]:
     """What cannot be worked out."""
     kinds = schema_of(tree).kinds
+    for let in tree.lets:
+        yield from rounded_code(let.formula, let.span, "a `let`", _AS_TEXT)
     for part in (*every_part(*tree.declarations), *computed_in_rules(tree)):
         if not isinstance(part, _COMPOUND):
             continue
@@ -130,6 +134,15 @@ def _decision_mistakes(decision: SubDecision, kinds: Kinds) -> Iterator[Finding]
         elif formula_kind(leaf.values[0], kinds):
             first = first or leaf
             yield from mixed_leaves(leaf, first, 0, kinds, "declare the features, if a word is one")
+            yield from rounded_code(leaf.values[0], leaf.span, "a sub-decision", _AS_TEXT)
+
+
+def rounded_code(value: Formula, span: Span | None, giver: str, remedy: str) -> Iterator[Finding]:
+    """A finding, if a result that is held as float64 would not be the number that is written."""
+    if is_long_code(value):
+        message = f"{said(value)} has more digits than {giver} keeps, so it would be rounded"
+        remedy = f"if it is a code, {remedy}; if it is an amount, write `{float(as_number(value))}`"
+        yield mistake("type-mismatch", span, message, remedy)
 
 
 def mixed_leaves(leaf: Leaf, first: Leaf, at: int, kinds: Kinds, advice: str) -> Iterator[Finding]:

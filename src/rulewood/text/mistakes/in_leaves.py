@@ -3,7 +3,7 @@
 from collections.abc import Container, Hashable, Iterator
 
 from rulewood.errors import counted
-from rulewood.text.mistakes.in_formulas import mixed_leaves, said
+from rulewood.text.mistakes.in_formulas import mixed_leaves, rounded_code, said
 from rulewood.text.mistakes.wording import ONE, Speller, mistake, set_mistakes, shown
 from rulewood.text.spelling import quoted
 from rulewood.tree.counts import Counts
@@ -12,10 +12,10 @@ from rulewood.tree.findings import Finding
 from rulewood.tree.formulas import MISSING, Formula, Operand, Ref
 from rulewood.tree.index import index_of
 from rulewood.tree.kinds import Kinds, formula_kind, is_whole
-from rulewood.tree.nodes import Hole, Leaf, Tree
+from rulewood.tree.nodes import Hole, Leaf, Tree, decided_leaves
 from rulewood.tree.schema import holds_whole_numbers, schema_of
 from rulewood.tree.source import Span
-from rulewood.tree.values import Value, kind_of, set_key, value_key
+from rulewood.tree.values import Value, is_long_code, kind_of, set_key, value_key
 
 _FIGURES = frozenset({"n", "sd"})
 
@@ -134,6 +134,7 @@ class _Fitting:
         self._takes_fractions = (
             isinstance(it := schema.targets[0].domain, Range) and it.kind == "number"
         )
+        self._tree, self._in_int64 = tree, dict[int, bool]()
         self._first: Leaf | None = None
         self._models: dict[int, Leaf] = {}  # for each target, the first leaf that gives it a value
 
@@ -156,8 +157,21 @@ class _Fitting:
             return
         for at, value in enumerate(leaf.values):
             yield from self._value_mistakes(leaf, at, value)
+            if is_long_code(value) and not self._keeps_digits(at):
+                remedy = "declare the target with classes, like `target t: {1, 2}`"
+                yield from rounded_code(value, leaf.span, "this numeric target", remedy)
         for outcome, counts in zip(self._counting, leaf.counts, strict=False):
             yield from outcome.bracket_mistakes(counts, leaf.span)
+
+    def _keeps_digits(self, at: int) -> bool:
+        """Integers are held as int64, unless one is too large, computed or missing."""
+        target = self._schema.targets[at]
+        if target.classes is not None or target.within.kind != "integer":
+            return target.classes is not None
+        if at not in self._in_int64:
+            given = (it for leaf in decided_leaves(self._tree) for it in leaf.values[at : at + 1])
+            self._in_int64[at] = all(type(it) is int and abs(it) < 2**63 for it in given)
+        return self._in_int64[at]
 
     def _value_mistakes(self, leaf: Leaf, at: int, value: Formula) -> Iterator[Finding]:
         schema, declared, span = self._schema, self._declared, leaf.span
