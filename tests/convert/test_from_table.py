@@ -257,3 +257,29 @@ def test_a_second_result_can_be_left_out(cli, tmp_path):
     rules = rw.parse(cli("import", "t.csv", "--ignore", "credit limit").out)
     assert rules == rw.from_table({"age": ["<18", ">=18"], "answer": ["no", "yes"]})
     assert "no column `limit`" in cli("import", "t.csv", "--ignore", "limit").err
+
+
+@pytest.mark.parametrize("form", ["csv", "xlsx"])
+@pytest.mark.parametrize("layout", [[], ["--first-match"]])
+@pytest.mark.parametrize(
+    "text",
+    [
+        'if x > 1 then "1-2" else "3"',
+        'if x > 1 then "N/A" else "0"',
+        'if x > 1 then "1.0" else "1"',
+        'if x > 1 then "true" else "false"',
+        'if x > 1 then "2024-01-01" else missing',
+        'if x > 1 then " a" else b',
+        'if x > 1 then "x" else missing',
+        "if x > 1 then 110101199003077777 else 0.5",
+        "target t: number\nif x > 1 then y else z",
+        'target a: {"1", "2"}\ntarget b: number\n'
+        'if x > 1 then ("1", 3) else ("2", (if y > 1 then 4 else 5))',
+    ],
+)
+def test_our_own_table_gives_back_results_that_look_like_others(cli, tmp_path, text, layout, form):
+    (tmp_path / "a.rules").write_text(text)
+    assert cli("export", "a.rules", "-o", f"a.{form}", *layout).status == 0
+    before, (after, _) = rw.parse(text), imported(f"a.{form}")
+    data = {"x": [0, 2], "y": [7, 8], "z": [9, 10]}
+    assert repr(rw.predict(after, data).tolist()) == repr(rw.predict(before, data).tolist())

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rulewood.convert.figures import definitions, scores_of, tallies_of
 from rulewood.convert.pictures.wording import amount, visible
+from rulewood.convert.table_results import apparent_kind, quantities
 from rulewood.notes import OnNote
 from rulewood.reason.simplify.flat_rules import flat_conditions
 from rulewood.run.rules import rules_of
@@ -24,7 +25,7 @@ from rulewood.tree.declarations import Target
 from rulewood.tree.formulas import MISSING, Formula, Operand, Ref
 from rulewood.tree.nodes import If, Match, Tree, walk
 from rulewood.tree.parts import computed_in_rules, every_part
-from rulewood.tree.schema import schema_of
+from rulewood.tree.schema import domain_kind, schema_of
 from rulewood.tree.tallies import Tally
 from rulewood.tree.values import Value
 from rulewood.tree.walks import branch_conditions
@@ -109,7 +110,8 @@ def _sheet(tree: Tree, **options: Any) -> "pl.DataFrame":
         return pl.Series(heading, [None if cell is None else _word(cell) for cell in cells])
 
     columns, named = _columns(tree, **options), dict[str, Sequence[Any]]()
-    if text := "; ".join(_needed(tree)):
+    needed = _needed(tree)
+    if text := "; ".join([*_misleading_targets(tree, columns, needed), *needed]):
         pieces = [text[at : at + _LONGEST_CELL] for at in range(0, len(text), _LONGEST_CELL)]
         columns.append(_Column("where", pieces))
     height = max(len(column.cells) for column in columns)
@@ -156,6 +158,22 @@ def _needed(tree: Tree) -> list[str]:
     """The declarations without which the table could not stand apart from the rule file."""
     needed = [*(tree.features if _needs_types(tree) else ()), *definitions(tree)]
     return [declaration_text(it, feature_names(tree)).removeprefix("let ") for it in needed]
+
+
+def _misleading_targets(
+    tree: Tree, columns: Sequence[_Column], needed: Sequence[str]
+) -> Iterator[str]:
+    """The declarations of those whose cells look like another type, as the class "1-2" does."""
+    at = next(at for at, it in enumerate(columns) if it.heading in ("when", FIRST_MATCH))
+    whens = columns[at].cells
+    live = [row for row, when in enumerate(whens) if when != "never"]
+    known = quantities([*whens, *needed])
+    for target, column in zip(schema_of(tree).targets, columns[at + 1 :], strict=False):
+        words = [_word(column.cells[row]) for row in live]
+        kind = domain_kind(target.domain)
+        is_padded = any(word != word.strip() for word in words)  # a reader of CSV trims those
+        if set(words) - {"missing"} and (is_padded or apparent_kind(words, known) != kind):
+            yield declaration_text(Target(column.heading, target.classes), ())
 
 
 def _needs_types(tree: Tree) -> bool:

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
-from datetime import date
 from itertools import takewhile
 
 from rulewood.convert.exports.decision_table import FIRST_MATCH
 from rulewood.convert.imports.assembly import checked, picked
 from rulewood.convert.imports.logic import both, first_match
 from rulewood.convert.imports.tables.drawn import Body
+from rulewood.convert.table_results import apparent_kind, quantities
 from rulewood.errors import RulewoodError
 from rulewood.reason.solver.claims import joined, negated
 from rulewood.reason.solver.path import Path
@@ -17,9 +16,10 @@ from rulewood.reason.solver.space import space_of
 from rulewood.text.parser import condition, formula, parse
 from rulewood.text.printer import literal_text, name_text
 from rulewood.tree.conditions import And
-from rulewood.tree.formulas import FUNCTIONS, Call, Ref, Truth
+from rulewood.tree.declarations import Target
 from rulewood.tree.nodes import If, Tree, walk
-from rulewood.tree.parts import every_part
+from rulewood.tree.schema import domain_kind
+from rulewood.tree.values import is_long_code
 
 _FIGURES = re.compile(
     r"(.*: )?(rows|sd|hits|weight|coverage|lift|mean|rmse|.* share|.* rate)|where_*"
@@ -27,8 +27,7 @@ _FIGURES = re.compile(
 _MOST_SHORTENED = 200  # rules, beyond which the proofs would take much longer than reading
 _UNNAMED = re.compile(r"(line \d+(:\d+)?|rule \d+)?")
 _DEFINITION = re.compile(r'(?:"(?:[^"\\]|\\.)*"|`[^`]*`|[^;])+')
-_QUANTITY = re.compile(r"(\w+) (?:[<>]=?|[-+*/]) (?=(\w+))|(\w+) = ")  # words that name numbers
-_COMPUTED = re.compile(r" [-+*/]+ |\(.*\)|^[-`]")
+_PLAIN_NUMBER = re.compile(r"-?\d[\d.]*(e[-+]?\d+)?")
 
 
 def when_column(headings: Sequence[str]) -> int | None:
@@ -48,7 +47,10 @@ def own_tree(
     outputs = outputs if target is None else picked(target, headings[at + 1 :], "column")
     has_lets = headings[-1].rstrip("_") == "where" and headings[-1] not in outputs
     where = "".join(cells[-1] for _, cells in body) if has_lets else ""
-    defined = map(str.strip, _DEFINITION.findall(where))
+    defined = [it.strip() for it in _DEFINITION.findall(where)]
+    typing = [it for it in defined if re.match("target (?!=)", it)]
+    stated = {it.name: it for it in parse("\n".join([*typing, "always 0"]), "the table").targets}
+    defined = [it for it in defined if it not in typing]
     lets = [it if re.match("feature (?!=)", it) else f"let {it}" for it in defined]
     rules = [
         (number, cells) for number, cells in body if any(cells[: at + 2]) and cells[at] != "never"
@@ -59,11 +61,11 @@ def own_tree(
         cells[at].strip().removeprefix("no rule above applies").removeprefix(" and ")
         for _, cells in rules
     ]
-    known = {word for pair in _QUANTITY.findall("; ".join([*whens, where])) for word in pair}
+    known = quantities([*whens, *defined])
     declared, columns = [], []
     for name in outputs:
         cells = [row[headings.index(name)] for _, row in rules]
-        domain, results = _results(cells, known)
+        domain, results = _results(cells, known, stated.get(name) or stated.get(name.rstrip("_")))
         declared.append(f"target {name_text(name)}: {domain}")
         columns.append(results)
     lines = []
@@ -116,20 +118,22 @@ def _order(row: tuple[int, Sequence[str]]) -> float:
         raise RulewoodError(f"row {row[0]} has no number under `order`. Give it one.") from None
 
 
-def _results(cells: Sequence[str], known: set[str]) -> tuple[str, list[str]]:
+def _results(cells: Sequence[str], known: set[str], stated: Target | None) -> tuple[str, list[str]]:
     """A target's domain, and its cells as leaves. Classes stand in the table without quotes."""
     given = [cell for cell in dict.fromkeys(cells) if cell != "missing"]
-    if all(cell in ("true", "false") for cell in given):
+    kind = domain_kind(stated.domain) if stated else apparent_kind(given, known)
+    if kind == "boolean":
         return "boolean", list(cells)
-    with suppress(RulewoodError):
-        read = [Ref(it) if it.isidentifier() else formula(it) for it in given]
-        if all(type(it) is date for it in read):
-            return f"{{{', '.join(given)}}}", list(cells)
-        is_numeric = any(type(it) in (int, float) for it in read) or known.issuperset(given)
-        if is_numeric or any(map(_COMPUTED.search, given)):
-            calls = [it for it in every_part(*read) if isinstance(it, Call)]
-            is_sound = all(it.function in FUNCTIONS for it in calls)
-            if is_sound and not any(isinstance(it, str | Truth) for it in read):
-                return "number", list(cells)
-    spelt = {it: it if it == '"missing"' else literal_text(it) for it in given}
+    are_plain = all(_PLAIN_NUMBER.fullmatch(it) for it in given)
+    if kind == "date" or (kind == "number" and are_plain and any(map(_is_long, given))):
+        return f"{{{', '.join(given)}}}", list(cells)
+    if kind == "number":
+        return "number", [f"({it})" if it.startswith(("if ", "match ")) else it for it in cells]
+    classes = stated.classes or () if stated else ()
+    padded = {str(it).strip(): it for it in classes} | {str(it): it for it in classes}
+    spelt = {it: it if it == '"missing"' else literal_text(padded.get(it, it)) for it in given}
     return f"{{{', '.join(spelt.values())}}}", [spelt.get(cell, cell) for cell in cells]
+
+
+def _is_long(number: str) -> bool:
+    return len(number) > 15 and is_long_code(formula(number))
