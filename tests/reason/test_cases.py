@@ -122,3 +122,17 @@ def test_an_expected_value_that_is_no_class_is_pointed_out():
     tree = rw.parse("target d: {approve, decline}\nif x > 0 then decline else approve")
     found = rw.test(tree, {"x": [0], "d": ["approved"]})
     assert '"approved" is no class of `d`. Did you mean `approve`?' in str(found)
+
+
+def test_whole_numbers_beside_fractions_are_written_without_a_point(cli):
+    rules = "if kg <= 2 then 4 else 6.5"
+    assert {"2,4", "2.01,6.5"} <= set(cli("cases", "-", stdin=rules).out.splitlines())
+    assert "kg <= 2,4\n" in cli("export", "-", "--to", "csv", stdin=rules).out
+
+
+@pytest.mark.parametrize("form", ["csv", "xlsx", "jsonl", "parquet"])
+@pytest.mark.parametrize("other", ["5", "0.5", str(10**22 + 1)])
+def test_the_cases_of_long_codes_pass(cli, other, form):
+    rules = f"if x > 1 then 110101199003077777 else {other}"
+    assert cli("cases", "-", "-o", f"c.{form}", stdin=rules).status == 0
+    assert "all passed" in cli("test", "-", f"c.{form}", stdin=rules).out

@@ -1,15 +1,19 @@
-"""How a column of results reads in our decision tables, where classes have no quotes."""
+"""How the cells read in the tables that we write for people, where classes have no quotes."""
 
 import re
 from collections.abc import Iterable, Set
 from contextlib import suppress
 from datetime import date
+from typing import TYPE_CHECKING
 
 from rulewood.errors import RulewoodError
 from rulewood.text.parser import formula
 from rulewood.tree.formulas import FUNCTIONS, Call, Ref, Truth
 from rulewood.tree.parts import every_part
 from rulewood.tree.values import Kind
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _QUANTITY = re.compile(r"(\w+) (?:[<>]=?|[-+*/]) (?=(\w+))|(\w+) = ")
 _COMPUTED = re.compile(r" [-+*/]+ |\(.*\)|^[-`]")
@@ -36,3 +40,15 @@ def apparent_kind(cells: Iterable[str], known: Set[str]) -> Kind:
             if is_sound and not any(isinstance(it, str | Truth) for it in read):
                 return "number"
     return "text"
+
+
+def plainly_spelt(frame: "pl.DataFrame") -> "pl.DataFrame":
+    """For a small text file: floats as the rules write them, so whole ones have no `.0`."""
+    import polars as pl
+
+    def spelt(cells: pl.Series) -> pl.Series:
+        if not cells.dtype.is_float():
+            return cells
+        return cells.cast(pl.String).str.strip_suffix(".0")
+
+    return pl.DataFrame([spelt(cells) for cells in frame])

@@ -26,11 +26,13 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    from rulewood.convert.table_results import plainly_spelt
     from rulewood.reason.cases.cases import cases
     from rulewood.table.formats.writing import format_to_write, write_table
 
     require_unread(args.output, [args.rules])
     form = format_to_write(args.output, args.output_format)
     table = cases(read_rules(args.rules), on_note=show_note)
+    table = plainly_spelt(table) if form in ("csv", "tsv") else table
     write_table(table, args.output, format=form, escape_formulas=args.escape_formulas is not False)
     return 0

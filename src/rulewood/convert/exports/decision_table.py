@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rulewood.convert.figures import definitions, scores_of, tallies_of
 from rulewood.convert.pictures.wording import amount, visible
-from rulewood.convert.table_results import apparent_kind, quantities
+from rulewood.convert.table_results import apparent_kind, plainly_spelt, quantities
 from rulewood.notes import OnNote
 from rulewood.reason.simplify.flat_rules import flat_conditions
 from rulewood.run.rules import rules_of
@@ -51,7 +51,7 @@ def to_csv(tree: Tree, *, escape_formulas: bool = True, **options: Any) -> str:
     """Text that a spreadsheet would calculate gets an apostrophe before it."""
     from rulewood.table.formats.writing import write_delimited
 
-    frame, stream = _sheet(tree, **options), io.BytesIO()
+    frame, stream = plainly_spelt(_sheet(tree, **options)), io.BytesIO()
     write_delimited([frame], stream, escape_formulas=escape_formulas)
     return stream.getvalue().decode()
 

@@ -15,6 +15,7 @@ from rulewood.table.sheet import frame_of
 from rulewood.text.mistakes import require_runnable
 from rulewood.tree.nodes import Node, Tree, as_tree
 from rulewood.tree.schema import schema_of
+from rulewood.tree.values import is_long_code
 
 
 def cases(tree: Tree | Node, *, on_note: OnNote | None = None) -> pl.DataFrame:
@@ -44,7 +45,15 @@ def cases(tree: Tree | Node, *, on_note: OnNote | None = None) -> pl.DataFrame:
             "`rulewood check` says why."
         )
         notifier(on_note)(Note("unreached-rules", message, important=True))
-    return frame_of(_series(name, values) for name, values in columns.items())
+    return frame_of(_exact_series(name, values) for name, values in columns.items())
+
+
+def _exact_series(name: str, values: Sequence[Any]) -> pl.Series:
+    """Text, for classes that no type of number holds all of."""
+    series = _series(name, values)
+    if series.dtype == pl.Float64 and any(map(is_long_code, values)):
+        return pl.Series(name, [it if it is None else str(it) for it in values], pl.String)
+    return series
 
 
 def _series(name: str, values: Sequence[Any]) -> pl.Series:
