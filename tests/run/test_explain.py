@@ -93,3 +93,12 @@ def test_unusable_rows(cli, rules, words, message):
     ran = cli("explain", rules, *words)
     assert (ran.status, ran.out) == (2, "")
     assert message in ran.err
+
+
+def test_each_interface_says_how_it_writes_a_missing_value(cli, tmp_path):
+    text = "if age > 1 then A else B"
+    (tmp_path / "row.json").write_text("{}")
+    assert cli("explain", "-", stdin=text).err.endswith("with `age=` for a missing value.\n")
+    assert "with null for a missing value." in cli("explain", "-", "row.json", stdin=text).err
+    with pytest.raises(rw.RulewoodError, match="with None for a missing value"):
+        rw.predict_one(rw.parse(text), {})

@@ -117,7 +117,7 @@ def _code_for(tree: Tree) -> RowCode:
     if used := [name for name, it in inputs.items() if it.used]:
         code.tested |= {name: f"x{at}" for at, name in enumerate(used)}
         lines.append("try: " + "; ".join(f"{code.tested[it]} = row[{hold(it)}]" for it in used))
-        lines.append(f"except KeyError: raise {hold(partial(_absent, inputs))}(row) from None")
+        lines.append(f"except KeyError: raise {hold(partial(absent_error, inputs))}(row) from None")
     for name, expected in inputs.items():
         scale = scales.get(name) or Scale(name, None, {})
         read = hold(_reader(expected, scale))
@@ -196,14 +196,14 @@ def _as_dict(row: Any) -> dict[str, Any]:
     return dict(row.items() if hasattr(row, "items") else row)
 
 
-def _absent(inputs: Mapping[str, Input], row: Row) -> RulewoodError:
+def absent_error(inputs: Mapping[str, Input], row: Row, missing: str = "None") -> RulewoodError:
+    """For a row that lacks a feature. `missing` is how its source writes a missing value."""
     absent = [name for name, it in inputs.items() if it.used and name not in row]
     hint = did_you_mean(absent[0], [str(key) for key in row if key not in inputs])
     return RulewoodError(
         f"the row has no {', '.join(f'`{name}`' for name in absent[:8])}"
         f"{' and more' if len(absent) > 8 else ''}.{hint} "
-        "Give every feature that the rules test. A missing value is None in Python, "
-        "null in JSON, and `NAME=` on the command line."
+        f"Give every feature that the rules test, with {missing} for a missing value."
     )
 
 

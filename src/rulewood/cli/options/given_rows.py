@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -17,6 +18,7 @@ from rulewood.cli.options.pairs import named_value
 from rulewood.cli.options.tables import table_file
 from rulewood.errors import RulewoodError, counted, did_you_mean
 from rulewood.notes import Note
+from rulewood.run.one import absent_error
 from rulewood.table.options import TableFile
 from rulewood.tree.nodes import Tree
 from rulewood.tree.schema import Input, schema_of
@@ -48,7 +50,10 @@ def one_row(tree: Tree, words: list[str], args: Namespace) -> dict[str, Any]:
     given = _word_row(pairs, inputs, table_file("the command line", args))
     if table is not None:
         return next(table_rows(tree, table, args))[1] | given
-    return given if path is None else _json_row(path, inputs, table_file(path, args)) | given
+    row = given if path is None else _json_row(path, inputs, table_file(path, args)) | given
+    if absent := [name for name, it in inputs.items() if it.used and name not in row]:
+        raise absent_error(inputs, row, "null" if path else f"`{shlex.quote(absent[0] + '=')}`")
+    return row
 
 
 def _leading_path(words: list[str]) -> str | None:
