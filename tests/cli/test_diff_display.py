@@ -55,3 +55,30 @@ def test_an_outcome_that_is_a_number_is_named_with_its_column(cli):
     assert "(2 of 4 rows, 50.0% 违约=1)" in out
     assert "违约=1 rate" in out
     assert "违约=1 rate" in cli("gains", "t.csv", *words, "--bins", "x").out
+
+
+REFERRING = """target d: {ok, refer}
+if a < 1 then refer as Low else if b < 1 then refer as Thin else if c < 1 then ok else refer
+"""
+
+
+def test_a_renamed_class_is_one_change_with_all_its_rows(cli):
+    Path("rows.csv").write_text("a,b,c\n0,0,0\n1,0,0\n1,1,0\n1,1,1\n")
+    out = compared(cli, REFERRING, REFERRING.replace("refer", "review"), "--data", "rows.csv")
+    assert "\nwherever d was refer:  refer -> review   (3 of 4 rows)\n" in out
+    assert "\n1 change, for 3 of 4 rows.\n" in out
+    assert cli("diff", "old.rules", "new.rules").status == 1
+
+
+def test_a_renamed_class_hides_no_other_change(cli):
+    new = REFERRING.replace("refer", "review").replace("c < 1", "c < 2")
+    out = compared(cli, REFERRING, new)
+    assert "1 <= c < 2:  refer -> ok\n" in out
+    assert "\nwherever else d was refer:  refer -> review\n" in out
+
+
+def test_a_class_that_stays_or_is_split_is_not_called_renamed(cli):
+    old = REFERRING.partition("\n")[2]
+    stays = old.replace("refer", "review", 2)
+    for new in stays, stays.replace("refer", "hold"):
+        assert "Thin -> review as Thin" in compared(cli, old, new)

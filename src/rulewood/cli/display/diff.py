@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from rulewood.cli.display.diff_classes import NewName, renamed_classes
 from rulewood.cli.display.diff_declarations import declaration_lines, features_of
 from rulewood.cli.display.diff_figures import rows_text, shift_figures, swap_tables
 from rulewood.cli.display.markdown import code_block, code_cell, code_span, markdown_table
@@ -14,7 +15,7 @@ from rulewood.reason.diff.shift_conditions import Describer
 from rulewood.reason.wording import result_text
 from rulewood.text.diagnostics import example_text
 from rulewood.text.layout import aligned
-from rulewood.text.printer import name_text, outcome_text
+from rulewood.text.printer import literal_text, name_text, outcome_text
 from rulewood.tree.nodes import Tree, leaves
 
 if TYPE_CHECKING:
@@ -89,9 +90,8 @@ def whole_file(tree: Tree, is_new: bool) -> str:
     return f"A new file of {size}." if is_new else f"A file of {size} is deleted."
 
 
-def shown_shifts(comparison: Comparison, limit: int) -> Sequence[Shift]:
+def shown_shifts(shifts: Sequence[Shift], limit: int) -> Sequence[Shift]:
     """In the order of the text, or the largest first if there are rows or too many to show."""
-    shifts = comparison.shifts
     if 0 < limit < len(shifts) or any(shift.rows for shift in shifts):
         shifts = sorted(
             shifts, key=lambda shift: (-(shift.weight or 0), -(shift.rows or 0), -shift.share)
@@ -102,7 +102,8 @@ def shown_shifts(comparison: Comparison, limit: int) -> Sequence[Shift]:
 def _entries(comparison: Comparison, swaps: "Swaps | None", limit: int) -> list[_Entry]:
     """The changes to show, with those that may not be real at the end."""
     describer, features, entries = Describer(comparison), features_of(comparison), []
-    for shift in shown_shifts(comparison, limit):
+    renamed, shifts = _sorted_out(comparison)
+    for shift in shown_shifts(shifts, limit):
         gist, example = describer.gist(shift), describer.example(shift)
         old, new = map(outcome_text, comparison.leaves(shift))
         rows = shift_figures(shift, swaps) if swaps else ""
@@ -110,7 +111,20 @@ def _entries(comparison: Comparison, swaps: "Swaps | None", limit: int) -> list[
         if results := results_of(comparison, shift, example):
             shown = f"{shown or 'any input'} gives {' -> '.join(map(result_text, results))}"
         entries.append(_Entry(*gist.words(features), old, new, rows, shown))
+    for it in renamed:
+        when = f"wherever {'' if it.alone else 'else '}{name_text(it.target)} was {literal_text(it.old)}"
+        rows = shift_figures(it.as_one(), swaps) if swaps else ""
+        example = next((one for one in map(describer.example, it.shifts) if one is not None), None)
+        shown = None if example is None else example_text(example)
+        entries.append(_Entry(when, "", literal_text(it.old), literal_text(it.new), rows, shown))
     return sorted(entries, key=lambda entry: entry.example is None)
+
+
+def _sorted_out(comparison: Comparison) -> tuple[list[NewName], list[Shift]]:
+    """The classes that have a new name, and the shifts that those do not account for."""
+    renamed = renamed_classes(comparison)
+    told = {shift for it in renamed for shift in it.shifts}
+    return renamed, [shift for shift in comparison.shifts if shift not in told]
 
 
 def _renames(comparison: Comparison) -> list[tuple[str, str]]:
@@ -125,10 +139,11 @@ def _summary(comparison: Comparison, swaps: "Swaps | None", limit: int) -> str:
         return "No decision changes."
     if not comparison.complete:
         return "The trees differ in tens of thousands of regions or more. The largest are shown."
-    summary = counted(len(shifts), "change")
+    renamed, others = _sorted_out(comparison)
+    summary = counted(len(renamed) + len(others), "change")
     if swaps:
         summary += f", for {rows_text(shifts, swaps)}"
-    if 0 < limit < len(shifts):
-        more = len(shifts) - limit
+    if 0 < limit < len(others):
+        more = len(others) - limit
         summary += f". The largest are shown; `rulewood diff --limit 0` shows {more:,} more"
     return summary + "."

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def as_json(comparison: Comparison, swaps: "Swaps | None" = None, limit: int = 0) -> dict[str, Any]:
     """The report for programs. Each `when` is exact, and `lets` defines the derived names in it."""
     describer, features, changes = Describer(comparison), features_of(comparison), []
-    for shift in shown_shifts(comparison, limit):
+    for shift in shown_shifts(comparison.shifts, limit):
         change = change_of(comparison, describer, shift)
         changes.append(
             {
