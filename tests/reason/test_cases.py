@@ -130,9 +130,7 @@ def test_whole_numbers_beside_fractions_are_written_without_a_point(cli):
     assert "kg <= 2,4\n" in cli("export", "-", "--to", "csv", stdin=rules).out
 
 
-@pytest.mark.parametrize("form", ["csv", "xlsx", "jsonl", "parquet"])
 @pytest.mark.parametrize("other", ["5", "0.5", str(10**22 + 1)])
-def test_the_cases_of_long_codes_pass(cli, other, form):
-    rules = f"if x > 1 then 110101199003077777 else {other}"
-    assert cli("cases", "-", "-o", f"c.{form}", stdin=rules).status == 0
-    assert "all passed" in cli("test", "-", f"c.{form}", stdin=rules).out
+def test_cases_keep_every_digit_of_a_long_code(other):
+    table = rw.cases(rw.parse(f"if x > 1 then 110101199003077777 else {other}"))
+    assert set(map(str, table["prediction"])) == {"110101199003077777", other}

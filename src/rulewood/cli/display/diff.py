@@ -112,11 +112,12 @@ def _entries(comparison: Comparison, swaps: "Swaps | None", limit: int) -> list[
             shown = f"{shown or 'any input'} gives {' -> '.join(map(result_text, results))}"
         entries.append(_Entry(*gist.words(features), old, new, rows, shown))
     for it in renamed:
-        when = f"wherever {'' if it.alone else 'else '}{name_text(it.target)} was {literal_text(it.old)}"
+        old, new = literal_text(it.old), literal_text(it.new)
+        when = f"wherever {'' if it.alone else 'else '}{name_text(it.target)} was {old}"
         rows = shift_figures(it.as_one(), swaps) if swaps else ""
         example = next((one for one in map(describer.example, it.shifts) if one is not None), None)
         shown = None if example is None else example_text(example)
-        entries.append(_Entry(when, "", literal_text(it.old), literal_text(it.new), rows, shown))
+        entries.append(_Entry(when, "", old, new, rows, shown))
     return sorted(entries, key=lambda entry: entry.example is None)
 
 

@@ -54,7 +54,7 @@ def renamed_classes(comparison: Comparison) -> list[NewName]:
 
     found = []
     for at, target in enumerate(targets):
-        if target.classes is None:
+        if target.classes is None or others[at].classes is None:
             continue
         before, after = (
             {value_key(leaf.values[at]) for leaf in decided_leaves(tree)}
