@@ -283,3 +283,27 @@ def test_our_own_table_gives_back_results_that_look_like_others(cli, tmp_path, t
     before, (after, _) = rw.parse(text), imported(f"a.{form}")
     data = {"x": [0, 2], "y": [7, 8], "z": [9, 10]}
     assert repr(rw.predict(after, data).tolist()) == repr(rw.predict(before, data).tolist())
+
+
+@pytest.mark.parametrize(
+    "cell", ["3年以上", "1-3年", "本科及以上", "0.5-2 kg", "5kg+", "$10-$20", "3 years or more"]
+)
+def test_a_limit_with_a_unit_is_not_silently_taken_for_text(cell):
+    _, notes = imported(pl.DataFrame({"x": [cell, "-"], "decision": ["A", "B"]}))
+    assert [note.code for note in notes] == ["literal-text"]
+    assert "Write a limit without its unit" in notes[0].message
+
+
+@pytest.mark.parametrize(
+    ("fees", "cause"),
+    [
+        (["4.50", "£9"], "`£9`"),
+        (["4.50", "free"], "`free`"),
+        (["1,200", "2,400"], "`1,200`"),
+        (["007", "12"], None),
+        (['"1"', "A"], None),
+    ],
+)
+def test_amounts_are_not_silently_taken_for_text(fees, cause):
+    _, notes = imported(pl.DataFrame({"x": ["<1", "-"], "fee": fees}))
+    assert [f"because of {cause}" in note.message for note in notes] == [True] * bool(cause)

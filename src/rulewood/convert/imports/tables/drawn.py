@@ -48,6 +48,8 @@ _JOINING = re.compile(r"^(?:not|except) +(?!\()|^不是| or |或者?")
 _TEXT_TESTS = (
     "Write `A, B` for either, not(A) for all but A, and - for whatever the rows above leave"
 )
+_LIMITS = "Write a limit without its unit, like >=3 or 1-3, and list categories, like `A, B`"
+_AMOUNT = re.compile(r"[-+]?[$£€¥￥]? ?\d[\d,]*(\.\d+)? ?[$£€元]?")
 _HAN = re.compile(r"[\u3400-\u9fff]")
 
 
@@ -59,7 +61,7 @@ def drawn_rows(
     inputs, outputs, naming, remarks = roles_of(cells, target, notify)
     numbers = [number for number, _ in body]
     tests = [_tests(name, cells[name], numbers, notify) for name in inputs]
-    results = [_results(name, cells[name], numbers) for name in outputs]
+    results = [_results(name, cells[name], numbers, notify) for name in outputs]
     blank = [""] * len(body)
     names = (
         [None if it.isdecimal() else it or None for it in cells[naming[0]]]
@@ -164,7 +166,7 @@ def _question_words(
 ) -> None:
     """Text that reads like a test. `Other` and `not known` are also common categories."""
     values = {lookalike_key(item) for cell in set(cells) for item in _items(cell)}
-    doubtful = []
+    doubtful, limits = [], []
     for cell in dict.fromkeys(cells):
         parts = _JOINING.split(key := lookalike_key(cell) if _unquoted(cell) == cell else "")
         if _OTHERWISE.fullmatch(key) or (parts[1:] and not values.isdisjoint(filter(None, parts))):
@@ -172,11 +174,14 @@ def _question_words(
                 f"row {numbers[cells.index(cell)]}, column `{name}`: `{cell:.80}` may be a test or "
                 f"text. {_TEXT_TESTS}; put quotes around text."
             )
-        if parts[1:] or _OTHER.fullmatch(key) or holds_limit_in_words(key):
+        if holds_limit_in_words(key):
+            limits.append(f"`{cell:.80}`")
+        elif parts[1:] or _OTHER.fullmatch(key):
             doubtful.append(f"`{cell:.80}`")
-    if doubtful:
-        said = f"took {listing(doubtful)} under `{name}` for that very text. {_TEXT_TESTS}"
-        notify(Note("literal-text", said, important=True))
+    for found, remedy in (doubtful, _TEXT_TESTS), (limits, _LIMITS):
+        if found:
+            said = f"took {listing(found)} under `{name}` for that very text. {remedy}"
+            notify(Note("literal-text", said, important=True))
 
 
 def _items(text: str) -> list[str]:
@@ -205,7 +210,9 @@ def _range(item: str, read: Callable[[str], Formula]) -> Bounds | None:
     return [(">=", read(item[:-1]))] if item.endswith("+") else None
 
 
-def _results(name: str, cells: Sequence[str], numbers: Sequence[int]) -> list[Formula]:
+def _results(
+    name: str, cells: Sequence[str], numbers: Sequence[int], notify: OnNote
+) -> list[Formula]:
     if "" in cells:
         raise RulewoodError(
             f"row {numbers[cells.index('')]} has no `{name}`. Fill it in, with `missing` for no "
@@ -216,4 +223,19 @@ def _results(name: str, cells: Sequence[str], numbers: Sequence[int]) -> list[Fo
     for read in _number, _boolean:
         with suppress(_Unreadable):
             values = {cell: read(cell.translate(_NARROW)) for cell in given}
+    if given and isinstance(values[given[0]], str):
+        _question_amounts(name, given, notify)
     return [values.get(cell, MISSING) for cell in cells]
+
+
+def _question_amounts(name: str, cells: Sequence[str], notify: OnNote) -> None:
+    """One cell such as `£9` turns a column of fees into text. Codes such as `007` are meant so."""
+    odd = [cell for cell in cells if not re.fullmatch(NUMBER, cell.translate(_NARROW))]
+    has_amounts = len(odd) < len(cells) or all(map(_AMOUNT.fullmatch, odd))
+    if has_amounts and (words := [f"`{cell:.80}`" for cell in odd if not cell.isdecimal()]):
+        said = (
+            f"took every result under `{name}` as text, because of {listing(words)}. "
+            "For numbers, write digits alone in each cell, or `missing`; for text, put quotes "
+            "around the numbers"
+        )
+        notify(Note("literal-text", said, important=True))

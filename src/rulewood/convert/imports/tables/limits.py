@@ -35,6 +35,14 @@ _UNCLEAR = re.compile(
     rf"|(?:{_LIMIT})\s*(?:[以之][前后外]|之[上下内])",
     re.IGNORECASE,
 )
+_UNIT = r"(?:[^\W\d_]{1,6}|[℃°$£€¥￥])"
+_WITH_UNIT = re.compile(
+    rf"(?:{_LIMIT})\s*{_UNIT}?\s*(?:[-~至到]|to)\s*(?:{_LIMIT})\s*{_UNIT}$"
+    rf"|[$£€¥￥](?:{_LIMIT})\s*(?:[-~]|to)\s*[$£€¥￥]?(?:{_LIMIT})$"
+    rf"|(?:{_LIMIT})\s*{_UNIT}\s*\+$"
+    rf"|.+(?:{'|'.join(_AFTER.values())})$",
+    re.IGNORECASE,
+)
 _WORD = re.compile(r"[^\W\d]|∞")
 _SIGNED = re.compile(rf"[<>]=?\s*(?:{_LIMIT})")
 
@@ -65,5 +73,5 @@ def is_limit_in_words(item: str) -> bool:
 
 
 def holds_limit_in_words(item: str) -> bool:
-    """Whether text such as `over 25 years` has a limit among other words."""
-    return any(form.search(item) for form, _ in _REWRITES)
+    """Whether text such as `over 25 years`, `1-3年` or `本科及以上` has a limit among words."""
+    return bool(_WITH_UNIT.match(item)) or any(form.search(item) for form, _ in _REWRITES)
