@@ -245,3 +245,10 @@ def test_a_long_code_keeps_every_digit():
     )
     found = rw.predict(tree, {"a": [2, 0], "b": [0, 0]}).tolist()
     assert found == [["y", 110101199003077777], ["y", None]]
+
+
+def test_a_full_width_comparison_is_not_taken_for_a_name():
+    with pytest.raises(rw.RulewoodError, match="full-width `＞`"):
+        rw.from_sql("CASE WHEN 年限＞1 THEN '是' ELSE '否' END")
+    quoted = rw.from_sql("CASE WHEN \"年限＞1\" THEN '是' ELSE '否' END")
+    assert rw.predict_one(quoted, {"年限＞1": True}) == "是"

@@ -32,6 +32,7 @@ from rulewood.tree.source import Comments
 from rulewood.tree.values import Kind, literal
 
 _FUNCTIONS = {exp.Abs: "abs", exp.Floor: "floor", exp.Ceil: "ceil", exp.Round: "round"}
+_FULL_WIDTH_SIGN = re.compile("[＜＞＝≤≥≠]")
 _WIDE = ("tsql", "snowflake", "sqlite", "oracle")  # where FLOAT has 64 bits or more
 _OWN_STEP = re.compile(r"(value|result|scale|.*_(part|size|low|high))(_\d+)*|", re.IGNORECASE)
 _MOST_LINKS = 16  # that are being read at once
@@ -206,6 +207,12 @@ class Values:
     def _column(self, node: Sql) -> Ref:
         if not isinstance(node.this, exp.Identifier):
             raise self.refusal(node)
+        if not node.this.quoted and (sign := _FULL_WIDTH_SIGN.search(node.name)):
+            why = (
+                f"SQL takes the full-width `{sign[0]}` as part of a name. Type the plain sign, "
+                "or put the name in quotes"
+            )
+            raise self.refusal(node, why)
         key = self._key(node.this)
         if (table := node.table.lower()) and self._tables.setdefault(key, table) != table:
             why = f"`{self._tables[key]}` has a column of that name too. Rename one in a subquery"
