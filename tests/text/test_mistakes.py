@@ -204,3 +204,8 @@ def test_a_long_code_is_refused_where_it_would_be_rounded(text):
 def test_an_integer_target_of_plain_numbers_keeps_a_long_code():
     tree = rw.parse("target t: integer\nif x > 1 then 110101199003077777 else 5")
     assert rw.predict(tree, {"x": [2, 0]}).tolist() == [110101199003077777, 5]
+
+
+def test_a_date_with_short_parts_is_told_its_form():
+    (found,) = rw.check(rw.parse("feature t: date\nif t > 2024-1-5 then A else B"))
+    assert "two-digit month and day" in found.remedy

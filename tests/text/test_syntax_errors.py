@@ -250,3 +250,20 @@ def test_chinese_punctuation_that_rules_lack_is_named():
 )
 def test_habits_of_spreadsheets(text, advice):
     assert advice in str(refusal(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("if a > 1 then ok else no end", "rules have no `end`"),
+        ("if a > 1 then ok\nelse no\nENDIF", "rules have no `ENDIF`"),
+        ("if a > 1 then return ok else no", "has no `return`"),
+        ("if a > 1 then ok\notherwise no", "write `else`"),
+        ("if a > 1then ok else no", "put a space before `then`"),
+        ("if a > 1 and < 5 then ok else no", "repeat the name"),
+        ("if t + 30 days > u then ok else no", "a number has no unit"),
+        ("if 2(a + 1) > 1 then ok else no", "write `2 * (…)`"),
+    ],
+)
+def test_a_slip_is_named_and_not_guessed_at(text, words):
+    assert words in str(refusal(text))

@@ -1,5 +1,6 @@
 """Mistakes in tests: values that a name cannot have, and comparisons of unlike things."""
 
+import re
 from collections.abc import Hashable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -180,6 +181,8 @@ def _relation_mistake(test: Relation, schema: Schema) -> Finding | None:
             remedy = "compare it with something, like `… > 0`"
         elif not isinstance(test.right, Operand):
             remedy = retyping(test.right, first)
+        elif first == "date" and re.fullmatch(r"`\d{4}( [-/] \d\d?){2}`", right):
+            remedy = "write a date with two-digit month and day, like `2024-01-05`"
         elif {first, second} == {"date", "number"}:
             remedy += "; one date less another is a number of days"
         return mistake("type-mismatch", test.span, message, remedy)

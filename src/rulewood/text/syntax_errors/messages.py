@@ -123,6 +123,11 @@ def _of_words(context: Context) -> Iterator[Slip]:
             f"as a name it needs backticks, `{word}`; as a value, double quotes, {quoted(word)}"
         )
         yield context.slip(f"`{word}` is a reserved word", remedy)
+    is_done = context.in_leaf and previous.type not in ("THEN", "ELSE", "AS")
+    if is_done and found.type == "WORD" and word.lower() in ("end", "endif", "fi"):
+        yield context.slip(f"rules have no `{word}`", "remove it; the last `else` ends an `if`")
+    if is_done and context.on_new_line and word.lower() in ("otherwise", "default"):
+        yield context.slip(f"`{word}` is not a keyword", "write `else`")
     if meant := _meant(context):
         yield context.slip(f"{context.it} cannot stand here", meant)
     if previous.type in NAMES - {"QUOTED_NAME", "MISSING"} and not context.on_new_line:
@@ -244,6 +249,11 @@ def _of_tests(context: Context) -> Iterator[Slip]:
         )
     if previous.type in _OPERATORS:
         yield context.slip(f"`{last}` needs a value after it", _TESTS, context.gap)
+    if previous.type in ("AND", "OR") and found.type in _OPERATORS:
+        yield context.slip(
+            f"{context.it} needs a name before it",
+            "repeat the name, like `age >= 18 and age < 25`, or write `18 <= age < 25`",
+        )
     if "WORD" in context.wanted:
         message = f"a test is needed after `{last}`, but here is {context.it}"
         yield context.slip(message, _TESTS, context.gap)

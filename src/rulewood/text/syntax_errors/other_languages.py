@@ -53,6 +53,16 @@ _ANYWHERE = (
     (r"(?i)\b(else|then) *:", "`{1}` takes no colon", "remove the `:`"),
     (r"(?i)\belse +then\b", "`else` takes no `then`", "write the decision right after `else`"),
     (r"(?i)\b(?:elseif|elsif)\b", "`{0}` is not a keyword", "write `else if`"),
+    (
+        r"(?i)(?:(?<=then )|(?<=else ))return +[^\s#]+",
+        "a decision has no `return`",
+        "write the decision right after `then` or `else`",
+    ),
+    (
+        r"(?i)(?<![\w.])(\d+(?:\.\d+)?)(then|else|and|or)\b",
+        "`{0}` runs a number and a keyword together",
+        "put a space before `{1}`",
+    ),
     (r"\d{4}-\d\d-\d\d[T ]\d\d?:[\d:.]+", "a date has no time of day", _DATE),
     (
         r"(?<![\w.])(?!\d{4}-\d\d-\d\d)"
@@ -107,6 +117,12 @@ _IN_TESTS = (
         "write `rises with` or `falls with`",
     ),
     (r"(?i)\bbetween\b", "there is no `between`", "write a range like `18 <= age <= 25`"),
+    (
+        r"(?i)(?<![\w.])\d+ +(?:days?|weeks?|months?|years?|天)\b",
+        "a number has no unit",
+        "write the digits alone; dates are moved and subtracted in days, like `opened + 30`",
+    ),
+    (r"(?<![\w.])(\d+(?:\.\d+)?)\(", "a product needs its sign", "write `{1} * (…)`"),
     (r":", "a test takes no colon", "write `then` after it"),
     (r"(?<=== )[<>]=?\w+", "`{0}` is not one value", _AS_TEXT),
 )
