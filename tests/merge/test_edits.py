@@ -556,3 +556,43 @@ def test_a_renamed_class_overlaps_no_edit(turned):
         result = merged(base, *((moved, edit) if turned else (edit, moved)), notes=notes)
         assert result == rw.parse(edit.replace("9", "8"))
         assert [note.code for note in notes] == codes
+
+
+ZONES = """target fee: number
+feature zone: {1, 2, 3} required
+feature kg: number required
+
+"""
+
+
+@pytest.mark.parametrize(
+    ("rules", "added"),
+    [
+        (
+            "match zone\n  case 1 then 4\n  case 2 then 9\n  case 3 or else 25\n",
+            ("  case 3", "  case 4 then 40\n  case 3"),
+        ),
+        (
+            "if zone == 1 then 4\nelse if zone == 2 then 9\nelse 25\n",
+            ("else 25", "else if zone == 4 then 40\nelse 25"),
+        ),
+        (
+            "match zone\n  case 1 then 4\n  case 2 then 9\n  case 3 or else 25\n",
+            ("case 2", "case 2, 4"),
+        ),
+        ("if zone == 2 then 9\nelse 25\n", ("zone == 2", "zone in {2, 4}")),
+    ],
+)
+@pytest.mark.parametrize("edit", [("then 9", "then 9.5"), ("25", "26")])
+def test_a_new_value_with_its_own_rule_merges_with_another_edit(rules, added, edit):
+    base = ZONES + rules
+    wider, edited = base.replace("3}", "3, 4}").replace(*added), base.replace(*edit)
+    assert rw.to_text(merged(base, wider, edited)) == wider.replace(*edit)
+    assert rw.to_text(merged(base, edited, wider)) == wider.replace(*edit)
+
+
+def test_a_rewrite_beside_a_new_value_does_not_decide_the_other_sides_new_value():
+    base = ZONES + "if zone in {2, 3} then 9\nelse 25\n"
+    ours = base.replace("1, 2, 3}", "1, 2, 3, 4}").replace("in {2, 3}", "!= 1")
+    with pytest.raises(rw.MergeConflict, match="rewrite-conflict"):
+        merged(base, ours, base.replace("1, 2, 3}", "1, 2, 3, 5}"))

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shlex
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -52,7 +51,7 @@ def one_row(tree: Tree, words: list[str], args: Namespace) -> dict[str, Any]:
         return next(table_rows(tree, table, args))[1] | given
     row = given if path is None else _json_row(path, inputs, table_file(path, args)) | given
     if absent := [name for name, it in inputs.items() if it.used and name not in row]:
-        raise absent_error(inputs, row, "null" if path else f"`{shlex.quote(absent[0] + '=')}`")
+        raise absent_error(inputs, row, "null" if path else f"`{absent[0]}=`")
     return row
 
 

@@ -7,7 +7,7 @@ A set of edits is an integer with a bit for each.
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import reduce
+from functools import cache, reduce
 from operator import and_, or_
 from typing import Any, Literal, NamedTuple
 
@@ -19,7 +19,9 @@ from rulewood.reason.merge.inputs import Overlaid, TooMany, decision_of, joint_p
 from rulewood.reason.merge.sequences import BASE, Row, other, row_of
 from rulewood.reason.merge.versions import Step, Version
 from rulewood.reason.solver.choices import members
+from rulewood.reason.solver.claims import FALSE, Claim, joined, negated
 from rulewood.reason.solver.formulas import asks_order
+from rulewood.reason.solver.path import Path
 from rulewood.tree.conditions import (
     And,
     Between,
@@ -85,6 +87,7 @@ def edits_of(side: int, versions: Sequence[Version], alignment: Alignment) -> Ed
                 if edit.kind == "new" and versions[side].name(edit.marks[side][0]) not in names:
                     named |= (not _divides(edit.steps[side], links[at + 1 :], side)) << len(listed)
                 listed.append(edit)
+    named |= _for_new_inputs(listed, versions, side)
 
     def bits(*kinds: Kind) -> int:
         return sum(1 << at for at, edit in enumerate(listed) if edit.kind in kinds)
@@ -100,6 +103,36 @@ def edits_of(side: int, versions: Sequence[Version], alignment: Alignment) -> Ed
     doubted, restated = (it | _outcomes_under(listed, it, side) for it in (doubted, restated))
     unseen = _unreached(listed, _outcomes_under(listed, tried, side), versions[BASE])
     return Edits(listed, marks, doubted | unseen, tried & ~felt | unseen, restated | turns)
+
+
+def _for_new_inputs(listed: Sequence[Edit], versions: Sequence[Version], side: int) -> int:
+    """Edits for inputs that this side alone allows, such as the case of a value that it added.
+
+    They change nothing that the base decides, yet they are no rewrite.
+    """
+    base, own, others = (versions[role].tree for role in (BASE, side, other(side)))
+    declared = set(base.features)
+    if declared <= set(own.features) or not declared <= set(others.features):
+        return 0
+    old_inputs, own_inputs = joint_path([base, own], True), joint_path([base, own])
+
+    def takes(path: Path, step: Step) -> Claim:
+        guards = path.space.guards(step.version.index.split(step.at))
+        below = step.version.children[step.at]
+        return joined(False, (guards[below.index(body)] for body in step.bodies))
+
+    @cache
+    def matters(path: Path, old: Step | None, new: Step) -> bool:
+        was, now = takes(path, old) if old else FALSE, takes(path, new)
+        pairs = [was, negated(now)], [negated(was), now]
+        return any(path.allows(joined(True, pair)) for pair in pairs)
+
+    found = 0
+    for at, edit in enumerate(listed):
+        if edit.kind in ("new", "test", "recast"):
+            steps = None if edit.kind == "new" else edit.steps[BASE], edit.steps[side]
+            found |= (matters(own_inputs, *steps) and not matters(old_inputs, *steps)) << at
+    return found
 
 
 def _edits_at(link: Link, side: int) -> Iterator[Edit]:
