@@ -188,9 +188,6 @@ def test_a_tree_built_in_python_has_findings_without_places():
     "text",
     [
         "let c = if x > 1 then CODE else 5\nif c == 110101199003077776 then A else B",
-        "let c = CODE\nif x == c then A else B",
-        "if x > 1 then CODE else x * 2",
-        "target t: number\nif x > 1 then CODE else 5",
         "target t: integer\nif x > 1 then CODE else missing",
         "target t: integer\nif x > 1 then CODE else round(x)",
     ],
@@ -209,3 +206,11 @@ def test_an_integer_target_of_plain_numbers_keeps_a_long_code():
 def test_a_date_with_short_parts_is_told_its_form():
     (found,) = rw.check(rw.parse("feature t: date\nif t > 2024-1-5 then A else B"))
     assert "two-digit month and day" in found.remedy
+
+
+def test_a_let_keeps_a_long_code_and_a_number_target_rounds_it():
+    code = 110101199003077777
+    named = rw.parse(f"let c = {code}\nif x == c then A else B")
+    assert rw.predict(named, {"x": [code, code - 1]}).tolist() == ["A", "B"]
+    amount = rw.parse(f"target t: number\nif x > 1 then {code} else 5")
+    assert rw.predict(amount, {"x": [2, 0]}).tolist() == [float(code), 5]

@@ -43,8 +43,6 @@ def said(formula: Formula) -> str:
 def formula_mistakes(tree: Tree) -> Iterator[Finding]:
     """What cannot be worked out."""
     kinds = schema_of(tree).kinds
-    for let in tree.lets:
-        yield from rounded_code(let.formula, let.span, "a `let`", _AS_TEXT)
     for part in (*every_part(*tree.declarations), *computed_in_rules(tree)):
         if not isinstance(part, _COMPOUND):
             continue

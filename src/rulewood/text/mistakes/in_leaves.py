@@ -157,21 +157,21 @@ class _Fitting:
             return
         for at, value in enumerate(leaf.values):
             yield from self._value_mistakes(leaf, at, value)
-            if is_long_code(value) and not self._keeps_digits(at):
+            if is_long_code(value) and self._rounds_integers(at):
                 remedy = "declare the target with classes, like `target t: {1, 2}`"
-                yield from rounded_code(value, leaf.span, "this numeric target", remedy)
+                yield from rounded_code(value, leaf.span, "this target", remedy)
         for outcome, counts in zip(self._counting, leaf.counts, strict=False):
             yield from outcome.bracket_mistakes(counts, leaf.span)
 
-    def _keeps_digits(self, at: int) -> bool:
+    def _rounds_integers(self, at: int) -> bool:
         """Integers are held as int64, unless one is too large, computed or missing."""
         target = self._schema.targets[at]
         if target.classes is not None or target.within.kind != "integer":
-            return target.classes is not None
+            return False
         if at not in self._in_int64:
             given = (it for leaf in decided_leaves(self._tree) for it in leaf.values[at : at + 1])
             self._in_int64[at] = all(type(it) is int and abs(it) < 2**63 for it in given)
-        return self._in_int64[at]
+        return not self._in_int64[at]
 
     def _value_mistakes(self, leaf: Leaf, at: int, value: Formula) -> Iterator[Finding]:
         schema, declared, span = self._schema, self._declared, leaf.span
