@@ -125,7 +125,7 @@ class Conventions:
         raise RulewoodError(
             f"{levels.place(odd)}: `{levels.texts[odd]}` does not fit {flag}"
             f"{'' if asked else ', which other rows follow'}. Write every {notation.kind} in the "
-            "column in the same way, or take it as text with "
+            "column in the same way. If it is text, declare that in the rules, or learn with "
             f"`--categorical {shell_word(levels.name)}`."
         )
 

@@ -42,7 +42,8 @@ def exact_numbers(numerals: pl.Series, floats: pl.Series, levels: Levels) -> pl.
         if int(digits[level]) != int(floats[level]) and abs(floats[level]) < 2**64:
             raise RulewoodError(
                 f"{levels.place(level)}: `{levels.texts[level]}` cannot be held exactly in a "
-                "column that also has fractions. Round those, or take the column as text with "
+                "column that also has fractions. Round those. If they are codes, declare the "
+                "column as text in the rules, or learn with "
                 f"`--categorical {shell_word(levels.name)}`."
             )
     return floats
