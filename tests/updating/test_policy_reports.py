@@ -65,6 +65,25 @@ def test_diff_measures_both_versions_by_the_new_purpose(cli, rows):
     assert json.loads(cli(*words, "--json").out)["purpose"]["new"]["payoff"] is None
 
 
+@pytest.mark.parametrize("new_name", ["accept", "refer"])
+def test_diff_prices_a_decision_that_is_gone_by_the_old_lines(cli, rows, new_name):
+    rows.write_csv("a.csv")
+    old = HEAD + RULES.format(400)
+    head = HEAD.replace("approve", new_name)
+    if new_name == "refer":
+        head = "target decision: {refer, decline}\n" + "".join(
+            line for line in THREE.splitlines(keepends=True) if "approve" not in line
+        )
+    Path("old.rules").write_text(old)
+    Path("new.rules").write_text(head + RULES.format(400).replace("approve", new_name))
+    words = "diff", "old.rules", "new.rules", "--data", "a.csv"
+    found = json.loads(cli(*words, "--json").out)["purpose"]["old"]["payoff"]
+    assert found == pytest.approx(measured(rw.parse(old), rows)[0])
+    Path("old.rules").write_text(RULES.format(400))
+    assert json.loads(cli(*words, "--json").out)["purpose"]["old"]["payoff"] is None
+    assert "unknown" in cli(*words).out
+
+
 @pytest.mark.parametrize(
     "job",
     [

@@ -73,8 +73,9 @@ def swap_tables(comparison: Comparison, swaps: "Swaps") -> Iterator[tuple[Table,
 
 def _standings(swaps: "Swaps") -> Table:
     table = [["purpose", "old", "new"]]
-    if payoffs := [_amount(it.payoff) for it in swaps.standings if it.payoff is not None]:
-        table.append(["payoff", *payoffs])
+    payoffs = [it.payoff for it in swaps.standings]
+    if any(it is not None for it in payoffs):
+        table.append(["payoff", *("unknown" if it is None else _amount(it) for it in payoffs)])
     for uses in zip(*[it.budgets for it in swaps.standings], strict=True):
         table.append([str(uses[0]), *("breaks: " * (not it.holds) + it.share_text for it in uses)])
     return table

@@ -24,6 +24,7 @@ from rulewood.run.outcomes import (
 )
 from rulewood.run.purpose import (
     Standing,
+    decision_places,
     has_purpose,
     leaf_decisions,
     standing_in,
@@ -31,7 +32,7 @@ from rulewood.run.purpose import (
 )
 from rulewood.run.tallying.engines import engine_of
 from rulewood.run.tallying.in_memory import table_tallies
-from rulewood.run.tallying.questions import Moved, Question, Reached, numbers_part
+from rulewood.run.tallying.questions import Held, Moved, Question, Reached, numbers_part
 from rulewood.run.tallying.sources import stays_put, tallied, vetted
 from rulewood.run.tallying.tallies import Tallies
 from rulewood.table.columns import Column
@@ -161,11 +162,7 @@ def count_rows(
         checked=[target_input(it, True) for it in paid],
     )
     tallies = _tallied(comparison, shared.data, question, columns, on_note)
-    standings = [
-        standing_in(aimed, tallies, leaf_decisions(key.tree, aimed).take(tallies[key]), *paid_keys)
-        for key in reached
-        if has_purpose(aimed)
-    ]
+    standings = [_standing(key, aimed, tallies, paid_keys) for key in reached if has_purpose(aimed)]
     known = good = np.zeros(len(tallies.rows), bool)
     if held and (present := tallies.keys[held[0]].present()):
         if positive is None:
@@ -198,6 +195,21 @@ def count_rows(
     swaps = [Swap(pair[0], pair[1], *figures(tally)) for pair, tally in by_decision.items()]
     rows, *_, total = figures(sums.sum(axis=0))
     return Swaps(rows, tuple(swaps), positive, tuple(standings), total, weight, name)
+
+
+def _standing(key: Reached, aimed: Tree, tallies: Tallies, paid: Sequence[Held]) -> Standing:
+    """By the purpose of `aimed`. A decision that it lacks earns what its own version says."""
+    own, reached = key.tree, tallies[key]
+    standing = standing_in(aimed, tallies, leaf_decisions(own, aimed).take(reached), *paid)
+    places, priced = decision_places(own), decision_places(aimed)
+    decided = leaf_decisions(own, own).take(reached)
+    lacking = np.isin(decided, [at for it, at in places.items() if it not in priced])
+    if standing.payoff is None or not lacking.any():
+        return standing
+    if not own.payoffs or schema_of(own).counted[0].name != schema_of(aimed).counted[0].name:
+        return evolve(standing, payoff=None)
+    rest = standing_in(own, tallies, np.where(lacking, decided, len(places)), *paid)
+    return evolve(standing, payoff=tidy(standing.payoff + (rest.payoff or 0)))
 
 
 def _moved(comparison: Comparison, trees: Sequence[Tree]) -> list[Moved]:
