@@ -65,15 +65,20 @@ def test_diff_measures_both_versions_by_the_new_purpose(cli, rows):
     assert json.loads(cli(*words, "--json").out)["purpose"]["new"]["payoff"] is None
 
 
-@pytest.mark.parametrize("new_name", ["accept", "refer"])
-def test_diff_prices_a_decision_that_is_gone_by_the_old_lines(cli, rows, new_name):
+WITHOUT_APPROVE = """target decision: {refer, decline}
+outcome status: {bad, good}
+payoff refer [good: 0.7, bad: -3]
+"""
+
+
+@pytest.mark.parametrize(
+    ("head", "new_name"),
+    [(HEAD.replace("approve", "accept"), "accept"), (WITHOUT_APPROVE, "refer")],
+    ids=["renamed", "dropped"],
+)
+def test_diff_prices_a_decision_that_is_gone_by_the_old_lines(cli, rows, head, new_name):
     rows.write_csv("a.csv")
     old = HEAD + RULES.format(400)
-    head = HEAD.replace("approve", new_name)
-    if new_name == "refer":
-        head = "target decision: {refer, decline}\n" + "".join(
-            line for line in THREE.splitlines(keepends=True) if "approve" not in line
-        )
     Path("old.rules").write_text(old)
     Path("new.rules").write_text(head + RULES.format(400).replace("approve", new_name))
     words = "diff", "old.rules", "new.rules", "--data", "a.csv"

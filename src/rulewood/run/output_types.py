@@ -7,7 +7,7 @@ from rulewood.tree.declarations import Target
 from rulewood.tree.formulas import NoValue
 from rulewood.tree.nodes import Tree, decided_leaves
 from rulewood.tree.schema import UNDECLARED_TARGET, schema_of
-from rulewood.tree.values import EXACT_INTEGERS, Kind, kind_of
+from rulewood.tree.values import EXACT_INTEGERS, Kind, is_int64, kind_of
 
 # `inexact` is for numeric classes that neither int64 nor float64 can hold all of.
 ColumnType = Literal["int64", "float64", "inexact", "boolean", "date", "text"]
@@ -57,6 +57,6 @@ def _type_of(target: Target) -> ColumnType:
     kind: Kind = kind_of(classes[0]) if classes else "text"
     if kind != "number":
         return kind
-    if all(type(label) is int and abs(label) < 2**63 for label in classes):
+    if all(map(is_int64, classes)):
         return "int64"
     return "float64" if all(float(label) == label for label in classes) else "inexact"

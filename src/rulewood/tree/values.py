@@ -80,6 +80,10 @@ def as_number(value: Any) -> Any:
     return value.toordinal() - EPOCH if isinstance(value, date) else value
 
 
+def is_int64(value: object) -> bool:
+    return type(value) is int and abs(value) < 2**63
+
+
 def is_long_code(value: object) -> bool:
     """Whether a value is a whole number that float64 would round."""
     return type(value) is int and float(value) != value

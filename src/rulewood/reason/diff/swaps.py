@@ -202,9 +202,11 @@ def _standing(key: Reached, aimed: Tree, tallies: Tallies, paid: Sequence[Held])
     own, reached = key.tree, tallies[key]
     standing = standing_in(aimed, tallies, leaf_decisions(own, aimed).take(reached), *paid)
     places, priced = decision_places(own), decision_places(aimed)
+    unpriced = [at for it, at in places.items() if it not in priced]
+    if standing.payoff is None or not unpriced:
+        return standing
     decided = leaf_decisions(own, own).take(reached)
-    lacking = np.isin(decided, [at for it, at in places.items() if it not in priced])
-    if standing.payoff is None or not lacking.any():
+    if not (lacking := np.isin(decided, unpriced)).any():
         return standing
     if not own.payoffs or schema_of(own).counted[0].name != schema_of(aimed).counted[0].name:
         return evolve(standing, payoff=None)

@@ -17,7 +17,6 @@ from rulewood.tree.values import as_number, is_long_code
 MOST_PLACES = 15
 
 _COMPOUND = Arithmetic | Negate | Call | SubDecision
-_AS_TEXT = "put it and the values that it meets in double quotes"
 _FORMS = {"min": "min(a, b)", "max": "max(a, b)", "round": "round(x)` or `round(x, 2)"}
 _INSTEAD = {
     "sqrt": "write `x ** 0.5`",
@@ -132,7 +131,8 @@ def _decision_mistakes(decision: SubDecision, kinds: Kinds) -> Iterator[Finding]
         elif formula_kind(leaf.values[0], kinds):
             first = first or leaf
             yield from mixed_leaves(leaf, first, 0, kinds, "declare the features, if a word is one")
-            yield from rounded_code(leaf.values[0], leaf.span, "a sub-decision", _AS_TEXT)
+            remedy = "put it and the values that it meets in double quotes"
+            yield from rounded_code(leaf.values[0], leaf.span, "a sub-decision", remedy)
 
 
 def rounded_code(value: Formula, span: Span | None, giver: str, remedy: str) -> Iterator[Finding]:

@@ -1,6 +1,7 @@
 """Mistakes in what a tree gives: its targets, and its leaves with their names and counts."""
 
 from collections.abc import Container, Hashable, Iterator
+from functools import cached_property
 
 from rulewood.errors import counted
 from rulewood.text.mistakes.in_formulas import mixed_leaves, rounded_code, said
@@ -15,7 +16,7 @@ from rulewood.tree.kinds import Kinds, formula_kind, is_whole
 from rulewood.tree.nodes import Hole, Leaf, Tree, decided_leaves
 from rulewood.tree.schema import holds_whole_numbers, schema_of
 from rulewood.tree.source import Span
-from rulewood.tree.values import Value, is_long_code, kind_of, set_key, value_key
+from rulewood.tree.values import Value, is_int64, is_long_code, kind_of, set_key, value_key
 
 _FIGURES = frozenset({"n", "sd"})
 
@@ -134,7 +135,7 @@ class _Fitting:
         self._takes_fractions = (
             isinstance(it := schema.targets[0].domain, Range) and it.kind == "number"
         )
-        self._tree, self._in_int64 = tree, dict[int, bool]()
+        self._tree = tree
         self._first: Leaf | None = None
         self._models: dict[int, Leaf] = {}  # for each target, the first leaf that gives it a value
 
@@ -157,21 +158,22 @@ class _Fitting:
             return
         for at, value in enumerate(leaf.values):
             yield from self._value_mistakes(leaf, at, value)
-            if is_long_code(value) and self._rounds_integers(at):
+            if is_long_code(value) and at in self._rounding:
                 remedy = "declare the target with classes, like `target t: {1, 2}`"
                 yield from rounded_code(value, leaf.span, "this target", remedy)
         for outcome, counts in zip(self._counting, leaf.counts, strict=False):
             yield from outcome.bracket_mistakes(counts, leaf.span)
 
-    def _rounds_integers(self, at: int) -> bool:
-        """Integers are held as int64, unless one is too large, computed or missing."""
-        target = self._schema.targets[at]
-        if target.classes is not None or target.within.kind != "integer":
-            return False
-        if at not in self._in_int64:
-            given = (it for leaf in decided_leaves(self._tree) for it in leaf.values[at : at + 1])
-            self._in_int64[at] = all(type(it) is int and abs(it) < 2**63 for it in given)
-        return not self._in_int64[at]
+    @cached_property
+    def _rounding(self) -> set[int]:
+        """Integer targets that int64 cannot hold, as a leaf is too large, computed or missing."""
+        targets = self._schema.targets
+        return {
+            at
+            for leaf in decided_leaves(self._tree)
+            for at, (target, value) in enumerate(zip(targets, leaf.values, strict=False))
+            if target.classes is None and target.within.kind == "integer" and not is_int64(value)
+        }
 
     def _value_mistakes(self, leaf: Leaf, at: int, value: Formula) -> Iterator[Finding]:
         schema, declared, span = self._schema, self._declared, leaf.span
